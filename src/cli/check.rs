@@ -1,0 +1,84 @@
+//! `check` and `tools`.
+
+use serde_json::json;
+
+use super::exit::{self, Exit};
+use super::options::{Definitions, FileLimit};
+use super::print::{self, Format};
+use crate::gateway::{Gateway, Options};
+use crate::load::{self, Loaded};
+use crate::server;
+
+#[derive(clap::Args)]
+pub struct CheckArgs {
+    #[command(flatten)]
+    definitions: Definitions,
+    /// With json or yaml, stdout holds the tool names and the diagnostics
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+    #[command(flatten)]
+    limit: FileLimit,
+}
+
+pub fn check(args: CheckArgs) -> Result<(), Exit> {
+    let files = &args.definitions.files;
+    if args.output == Format::Text {
+        return print::line(&sorted_names(args.limit.load(files)?).join("\n"));
+    }
+    match load::files(files, args.limit.max_file) {
+        Ok(definitions) => {
+            let warnings: Vec<_> = definitions.iter().flat_map(|loaded| loaded.warnings.clone()).collect();
+            print::value(&json!({ "tools": sorted_names(definitions), "diagnostics": warnings }), args.output)
+        }
+        Err(error) => {
+            print::value(&json!({ "tools": [], "diagnostics": error.diagnostics() }), args.output)?;
+            Err(Exit::silent(exit::USAGE))
+        }
+    }
+}
+
+fn sorted_names(definitions: Vec<Loaded>) -> Vec<String> {
+    let mut names: Vec<String> =
+        definitions.iter().flat_map(|loaded| &loaded.plan.tools).map(|tool| tool.name().into()).collect();
+    names.sort();
+    names
+}
+
+#[derive(clap::Args)]
+pub struct ToolsArgs {
+    #[command(flatten)]
+    definitions: Definitions,
+    /// json and yaml are the answer to `tools/list`; text is a summary
+    #[arg(long, value_name = "FORMAT", default_value = "json")]
+    output: Format,
+    #[command(flatten)]
+    limit: FileLimit,
+}
+
+pub fn tools(args: ToolsArgs) -> Result<(), Exit> {
+    let gateway = Gateway::new(args.limit.load(&args.definitions.files)?, Options::default());
+    let tools = server::list_tools(&gateway.catalog());
+    if args.output != Format::Text {
+        return print::value(&std::collections::BTreeMap::from([("tools", tools)]), args.output);
+    }
+    let summary = |tool: &rmcp::model::Tool| {
+        let is_required = |name: &str| {
+            tool.input_schema
+                .get("required")
+                .is_some_and(|names| crate::json::each(names).iter().any(|known| known == name))
+        };
+        let properties = tool.input_schema.get("properties").and_then(serde_json::Value::as_object);
+        let inputs: Vec<String> = properties
+            .into_iter()
+            .flatten()
+            .map(|(name, _)| format!("{name}{}", if is_required(name) { "" } else { "?" }))
+            .collect();
+        format!(
+            "{}({})\n    {}",
+            tool.name,
+            inputs.join(", "),
+            tool.description.as_deref().and_then(|text| text.lines().next()).unwrap_or_default()
+        )
+    };
+    print::line(&tools.iter().map(summary).collect::<Vec<_>>().join("\n"))
+}

@@ -1,0 +1,72 @@
+//! How a command ends when it does not succeed.
+
+use std::fmt::Display;
+use std::process::ExitCode;
+
+use super::print;
+use crate::load::LoadError;
+use crate::outcome::{CallError, ErrorKind};
+
+pub const POLICY: u8 = 2;
+pub const UPSTREAM: u8 = 3;
+pub const INTERNAL: u8 = 4;
+pub const USAGE: u8 = 5;
+
+pub const HELP: &str = "Exit status: 0 done, 2 refused by policy, 3 the upstream failed, 4 internal error,\n5 bad definition, input, set-up or usage.";
+
+pub struct Exit {
+    code: u8,
+    /// For stderr.
+    text: String,
+}
+
+impl Exit {
+    fn error(code: u8, message: impl Display) -> Self {
+        Self { code, text: format!("error: {message}") }
+    }
+
+    pub fn usage(message: impl Display) -> Self {
+        Self::error(USAGE, message)
+    }
+
+    pub fn internal(message: impl Display) -> Self {
+        Self::error(INTERNAL, message)
+    }
+
+    pub fn silent(code: u8) -> Self {
+        Self { code, text: String::new() }
+    }
+
+    pub fn report(self) -> ExitCode {
+        if !self.text.is_empty() {
+            print::note(&self.text);
+        }
+        self.code.into()
+    }
+}
+
+impl From<LoadError> for Exit {
+    fn from(error: LoadError) -> Self {
+        Self { code: USAGE, text: error.to_string() }
+    }
+}
+
+impl From<CallError> for Exit {
+    fn from(error: CallError) -> Self {
+        let code = match error.kind() {
+            ErrorKind::Policy => POLICY,
+            ErrorKind::Upstream | ErrorKind::Timeout => UPSTREAM,
+            ErrorKind::Internal => INTERNAL,
+            ErrorKind::Input | ErrorKind::TooLarge | ErrorKind::NoSuchTool | ErrorKind::Setup => USAGE,
+        };
+        Self::error(code, error)
+    }
+}
+
+/// To clap, `--help` is an error too, and bad usage is status 2, which here means policy.
+impl From<clap::Error> for Exit {
+    fn from(error: clap::Error) -> Self {
+        let _ = error.print();
+        Self::silent(if error.use_stderr() { USAGE } else { 0 })
+    }
+}

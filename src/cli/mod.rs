@@ -1,0 +1,81 @@
+//! The command line.
+
+mod call;
+mod check;
+mod exit;
+mod options;
+mod print;
+mod run;
+mod serve;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use exit::Exit;
+
+/// Turns a REST API into tools that an AI model can be trusted with.
+#[derive(Parser)]
+#[command(name = "tenon", version, after_help = exit::HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show tenon at work against a built-in upstream, with no set-up
+    Demo(serve::DemoArgs),
+    /// Compile definitions and print their tool names
+    #[command(visible_alias = "lint")]
+    Check(check::CheckArgs),
+    /// Show the tools as the model sees them
+    Tools(check::ToolsArgs),
+    /// Call one tool with JSON input
+    Call(call::Args),
+    /// Call one tool with flags; `tenon run FILE TOOL --help` lists them
+    Run(run::Args),
+    /// Serve the tools over MCP, on stdio or HTTP
+    Serve(serve::Args),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let run = || match Cli::try_parse()?.command {
+        Command::Demo(args) => serve::demo(args),
+        Command::Check(args) => check::check(args),
+        Command::Tools(args) => check::tools(args),
+        Command::Call(args) => call::run(args),
+        Command::Run(args) => run::run(args),
+        Command::Serve(args) => serve::run(args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "tenon", &mut script);
+            print::bytes(&script)
+        }
+    };
+    match std::panic::catch_unwind(run) {
+        Ok(Ok(())) => ExitCode::SUCCESS,
+        Ok(Err(exit)) => exit.report(),
+        Err(_) => Exit::silent(exit::INTERNAL).report(),
+    }
+}
+
+/// A runtime on this thread alone, or on `workers` of them.
+fn block_on<T>(workers: usize, work: impl Future<Output = Result<T, Exit>>) -> Result<T, Exit> {
+    let mut builder = if workers == 1 {
+        tokio::runtime::Builder::new_current_thread()
+    } else {
+        tokio::runtime::Builder::new_multi_thread()
+    };
+    let runtime = builder.worker_threads(workers).enable_all().build().map_err(Exit::internal)?;
+    let result = runtime.block_on(work);
+    // A name lookup that hangs must not hold up the exit.
+    runtime.shutdown_background();
+    result
+}

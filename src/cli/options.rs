@@ -1,0 +1,64 @@
+//! Options that several commands share.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::{Exit, print};
+use crate::gateway::{self, Gateway};
+use crate::limits::{Limits, parse_duration, parse_size};
+use crate::load::{self, Loaded};
+
+#[derive(clap::Args)]
+pub struct FileLimit {
+    /// The largest file to read [default: 16MiB for KDL, 256MiB for JSON and YAML]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, help_heading = "Limits")]
+    pub max_file: Option<usize>,
+}
+
+impl FileLimit {
+    /// Loads the definitions, and prints their warnings.
+    pub fn load(&self, paths: &[impl AsRef<Path>]) -> Result<Vec<Loaded>, Exit> {
+        let definitions = load::files(paths, self.max_file)?;
+        definitions.iter().flat_map(|loaded| &loaded.warnings).for_each(|warning| print::note(&format!("{warning}\n")));
+        Ok(definitions)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Definitions {
+    /// Guardfiles (.kdl) and connectors (.json)
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+}
+
+/// For the commands that make calls.
+#[derive(clap::Args)]
+pub struct GatewayArgs {
+    #[command(flatten)]
+    pub file: FileLimit,
+    /// The largest tool input
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, default_value = "8MiB", help_heading = "Limits")]
+    max_input: usize,
+    /// The largest upstream response, after decompression
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, default_value = "32MiB", help_heading = "Limits")]
+    max_response: usize,
+    /// The longest that one call may take, retries and queueing included
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration, default_value = "30s", help_heading = "Limits")]
+    timeout: Duration,
+}
+
+impl GatewayArgs {
+    pub fn options(&self) -> Result<gateway::Options, Exit> {
+        let limits = Limits {
+            input: self.max_input,
+            file: self.file.max_file,
+            response: self.max_response,
+            timeout: self.timeout,
+        };
+        Ok(gateway::Options { limits, ..gateway::Options::default() })
+    }
+
+    pub fn open(&self, paths: &[impl AsRef<Path>]) -> Result<Gateway, Exit> {
+        Ok(Gateway::new(self.file.load(paths)?, self.options()?))
+    }
+}

@@ -1,0 +1,92 @@
+//! `serve` and `demo`.
+
+use std::io::IsTerminal;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::sync::Arc;
+
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use super::options::{Definitions, GatewayArgs};
+use super::{Exit, block_on, print};
+use crate::demo::Demo;
+use crate::server::{self, Handler, HttpServer};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    definitions: Definitions,
+    /// Listen on this address, such as 127.0.0.1:8080, instead of stdio
+    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
+    http: Option<SocketAddr>,
+    /// error, warn, info, debug (a line for each call) or trace
+    #[arg(long, value_name = "LEVEL", env = "TENON_LOG", default_value = "info", help_heading = "Operations")]
+    log_level: Level,
+    #[command(flatten)]
+    gateway: GatewayArgs,
+}
+
+fn parse_address(text: &str) -> Result<SocketAddr, String> {
+    let text = if text.parse::<u16>().is_ok() { format!("127.0.0.1:{text}") } else { text.into() };
+    let found = text.to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
+    found.ok_or("write HOST:PORT, such as 127.0.0.1:8080".into())
+}
+
+pub fn run(args: Args) -> Result<(), Exit> {
+    // Libraries log whole requests, credentials included, so only tenon's own events pass.
+    let own_events = Targets::new().with_target("tenon", args.log_level);
+    tracing_subscriber::registry()
+        .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false))
+        .with(own_events)
+        .init();
+    let handler = Handler { gateway: Arc::new(args.gateway.open(&args.definitions.files)?) };
+    let tools = handler.gateway.catalog().tools().count();
+    block_on(1, async {
+        let Some(address) = args.http else {
+            if std::io::stdin().is_terminal() {
+                print::note("Waiting for an MCP client on stdin. To try a tool by hand, use `tenon call`.");
+            }
+            return server::serve_stdio(handler).await.map_err(Exit::usage);
+        };
+        let server = listen(address, handler).await?;
+        tracing::info!(tools, "listening on {}", server.url().map_err(Exit::internal)?);
+        server.run().await;
+        Ok(())
+    })
+}
+
+async fn listen(address: SocketAddr, handler: Handler) -> Result<HttpServer, Exit> {
+    if !address.ip().is_loopback() {
+        return Err(Exit::usage(format!(
+            "{address} is not a loopback address, and anyone who reaches it could use the credentials. Listen on 127.0.0.1"
+        )));
+    }
+    HttpServer::bind(address, handler)
+        .await
+        .map_err(|error| Exit::usage(format!("cannot listen on {address}: {error}")))
+}
+
+#[derive(clap::Args)]
+pub struct DemoArgs {
+    /// Then keep serving the demo's tools on this address, for a client to try
+    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
+    http: Option<SocketAddr>,
+}
+
+pub fn demo(args: DemoArgs) -> Result<(), Exit> {
+    block_on(1, async {
+        let demo = Demo::start().await.map_err(Exit::internal)?;
+        let server = match args.http {
+            Some(address) => Some(listen(address, demo.handler.clone()).await?),
+            None => None,
+        };
+        print::line(&demo.tour().await.map_err(Exit::internal)?)?;
+        if let Some(server) = server {
+            let url = server.url().map_err(Exit::internal)?;
+            print::line(&format!("\nServing until Ctrl-C. Point an MCP client at {url}/mcp"))?;
+            server.run().await;
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,80 @@
+//! The `auth` object.
+
+use std::sync::Arc;
+
+use super::reader::Reader;
+use crate::diagnostic::{did_you_mean, quoted};
+use crate::plan::{Binding, Credential, Location, Source, ValueSource};
+use crate::settings::Block;
+
+const SCHEMES: &[&str] = &["none", "bearer", "basic", "api_key"];
+
+pub fn read(top: &mut Reader<'_>) -> Option<Binding> {
+    let mut auth = match (top.block("auth"), top.block("auth-config")) {
+        (Some(one), Some(other)) => {
+            top.report().clash(
+                one.span(),
+                other.span(),
+                "`auth` and `auth_config` are two names for one thing",
+                "keep one",
+            );
+            other.abandon();
+            one
+        }
+        (one, other) => one.or(other)?,
+    };
+    let Some(scheme) = auth.required_text("type") else {
+        auth.abandon();
+        return None;
+    };
+    let mut place = (Location::Header, scheme.span.around("Authorization".to_owned()));
+    let credential = match scheme.value.as_str() {
+        "none" => return None,
+        "bearer" => Credential::Token { prefix: "Bearer ".into(), value: secret(&mut auth, "token")? },
+        "basic" => {
+            let (username, password) = (auth.source("username"), secret(&mut auth, "password"));
+            Credential::Basic { username: auth.require("username", username)?.value, password: password? }
+        }
+        "api_key" => {
+            let (prefix, value) = (auth.string("prefix").unwrap_or_default(), secret(&mut auth, "key-value"));
+            place = match (auth.text("header-name"), auth.text("query-name"), auth.text("cookie-name")) {
+                (Some(name), None, None) => (Location::Header, name),
+                (None, Some(name), None) => (Location::Query, name),
+                (None, None, Some(name)) => (Location::Cookie, name),
+                _ => {
+                    auth.error(
+                        "needs exactly one of `header_name`, `query_name` and `cookie_name`",
+                        "say where the key goes",
+                    );
+                    return None;
+                }
+            };
+            Credential::Token { prefix, value: value? }
+        }
+        other => {
+            auth.report().error(
+                scheme.span,
+                format!("`auth` has no type {}", quoted(other)),
+                did_you_mean(other, SCHEMES.iter().copied()),
+            );
+            auth.abandon();
+            return None;
+        }
+    };
+    let (location, name) = place;
+    Some(Binding::new(location, name.value, Source::Credential(Arc::new(credential)), name.span))
+}
+
+fn secret(auth: &mut Reader<'_>, key: &'static str) -> Option<ValueSource> {
+    let source = auth.source(key);
+    let source = auth.require(key, source)?;
+    if source.value.as_literal().is_some() {
+        let message = format!("{} is a credential in plain text", quoted(&Reader::spell(key)));
+        auth.report().warn(
+            source.span,
+            message,
+            "write {\"env\": \"VAR\"}, or move it to the secret store with `tenon secret seal`",
+        );
+    }
+    Some(source.value)
+}

@@ -1,0 +1,39 @@
+//! `body_config` and its three strategies.
+
+use super::mapping;
+use super::reader::Reader;
+use crate::diagnostic::{did_you_mean, quoted};
+use crate::plan::{Binding, Body, Input, Kind, Location, Rule};
+use crate::settings::{self, Block};
+
+pub fn read(mut config: Reader<'_>, bindings: &mut Vec<Binding>) -> Body {
+    let mut body = settings::read_media_type(&mut config).unwrap_or_else(Body::json);
+    let strategy = config.block("strategy");
+    let Some(mut strategy) = config.require("strategy", strategy) else { return body };
+    let Some(kind) = strategy.required_text("type") else {
+        strategy.abandon();
+        return body;
+    };
+    let whole = |path, required| {
+        Binding::from_input(Location::WholeBody, "", Input { path, required, rule: Rule::of(Kind::Any) }, kind.span)
+    };
+    match kind.value.as_str() {
+        "full_input" => bindings.push(whole(Vec::new(), true)),
+        "from_field" => {
+            body.optional = strategy.flag("required") == Some(false);
+            bindings.extend(mapping::read_input_path(&mut strategy, "field").map(|path| whole(path, !body.optional)));
+        }
+        "mapped" => {
+            body.optional = strategy.flag("required") == Some(false);
+            let mappings = strategy.blocks("mappings");
+            strategy.require("mappings", mappings.first());
+            bindings.extend(mappings.into_iter().filter_map(|block| mapping::read(block, Location::Body)));
+        }
+        other => {
+            let help = did_you_mean(other, ["full_input", "from_field", "mapped"]);
+            strategy.report().error(kind.span, format!("`strategy` has no type {}", quoted(other)), help);
+            strategy.abandon();
+        }
+    }
+    body
+}

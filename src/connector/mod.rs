@@ -1,0 +1,56 @@
+//! JSON connectors, compiled to a plan.
+
+mod auth;
+mod body;
+mod mapping;
+mod operation;
+mod reader;
+
+use std::sync::Arc;
+
+use crate::plan::{self, BaseUrl, Location, Plan, Restriction, Shared, Tool};
+use crate::settings::{self, Block, Context};
+use reader::Reader;
+
+/// The plan is complete only if the report holds no error.
+pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
+    let mut top = Reader::parse(text, context)?;
+    top.text("$schema");
+    let kind = top.required_text("type");
+    top.parsed("type", kind, |kind| {
+        if kind.eq_ignore_ascii_case("rest") {
+            Ok(())
+        } else {
+            Err("write `rest`; other kinds of connector are not supported".into())
+        }
+    });
+    settings::read_providers(&mut top);
+
+    let name = top.required_text("name");
+    let base_url = read_base_url(&mut top);
+    let base_url = Arc::new(top.require("base-url", base_url).unwrap_or(BaseUrl::Fixed(String::new())));
+    let mut shared =
+        Shared { bindings: auth::read(&mut top).into_iter().collect(), restrictions: read_restrictions(&mut top) };
+    shared.bindings.extend(mapping::read_pins(&mut top, "header", Location::Header));
+
+    let operations = top.blocks("operations");
+    if operations.is_empty() {
+        top.error("has no `operations`", "add at least one operation");
+    }
+    let granted = operations.len();
+    let drafts = operations.into_iter().filter_map(|operation| operation::read(operation, &base_url));
+    let tools: Vec<Tool> = drafts.map(|draft| Tool::new(draft, &shared, context.report)).collect();
+    plan::check_names(tools.iter().map(|tool| &tool.name), context.report);
+    plan::check_restrictions(&tools, &shared, tools.len() == granted, context.report);
+    Some(Plan { name: name?.value, tools })
+}
+
+fn read_base_url(block: &mut Reader<'_>) -> Option<BaseUrl> {
+    let source = block.source("base-url")?;
+    settings::read_base_url(block, source)
+}
+
+fn read_restrictions(top: &mut Reader<'_>) -> Vec<Arc<Restriction>> {
+    let members = top.members("restrict").into_iter();
+    members.filter_map(|(name, globs)| Restriction::new(name, globs.into_texts(), top.report()).map(Arc::new)).collect()
+}

@@ -1,0 +1,68 @@
+//! One entry of `operations`.
+
+use std::sync::Arc;
+
+use super::reader::Reader;
+use super::{body, mapping};
+use crate::diagnostic::Spanned;
+use crate::json_schema;
+use crate::plan::{BaseUrl, Body, DeclaredSchema, Draft, Location, Template, Undeclared};
+use crate::settings::{self, Block};
+
+const PARAMETERS: [(&str, Location); 4] = [
+    ("path-params", Location::Path),
+    ("query-params", Location::Query),
+    ("header-params", Location::Header),
+    ("cookie-params", Location::Cookie),
+];
+
+pub fn read(mut operation: Reader<'_>, base_url: &Arc<BaseUrl>) -> Option<Draft> {
+    let report = operation.report();
+    let name = operation.required_text("name");
+    let description = operation.string("description");
+    let method = settings::read_method(&mut operation);
+    let method = operation.require("method", method);
+    let path = operation.required_text("path").and_then(|text| Template::read(&text, report));
+    let base_url = super::read_base_url(&mut operation).map_or_else(|| base_url.clone(), Arc::new);
+    let declared = read_schema(&mut operation);
+    let mut controls = settings::read_controls(&mut operation);
+    for group in operation.blocks("mutually-exclusive") {
+        controls.exclusive.push(group.span().around(group.into_texts().into_iter().map(|name| name.value).collect()));
+    }
+
+    let mut bindings = Vec::new();
+    for (key, location) in PARAMETERS {
+        bindings.extend(operation.blocks(key).into_iter().filter_map(|block| mapping::read(block, location)));
+    }
+    let mut body = operation.block("body-config").map(|config| body::read(config, &mut bindings));
+    if let Some(mut pins) = operation.block("pins") {
+        for location in [Location::Path, Location::Query, Location::Header, Location::Cookie, Location::Body] {
+            bindings.extend(mapping::read_pins(&mut pins, location.word(), location));
+        }
+    }
+    if bindings.iter().any(|binding| binding.location == Location::Body) {
+        body.get_or_insert_with(Body::json);
+    }
+
+    let is_closed = declared.as_ref().is_some_and(|schema| schema.value.is_closed());
+    Some(Draft {
+        name: name?,
+        description,
+        method: method?,
+        base_url,
+        path: path?,
+        bindings,
+        body,
+        undeclared: if is_closed { Undeclared::Refused } else { Undeclared::Dropped },
+        projects: false,
+        declared,
+        controls,
+    })
+}
+
+fn read_schema(operation: &mut Reader<'_>) -> Option<Spanned<DeclaredSchema>> {
+    let Spanned { value: document, span } = operation.hidden("input-schema")?;
+    operation.report().allow_quoting(span);
+    json_schema::lint(&document, span, operation.report());
+    Some(span.around(DeclaredSchema::new(document)))
+}

@@ -1,0 +1,172 @@
+//! Finds secrets in what an upstream sent back, however it escaped them.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::Value;
+
+use crate::json::{self, Token};
+use crate::outcome::Payload;
+
+pub const MASK: &str = "***";
+
+#[derive(Default)]
+pub struct Masker {
+    secrets: Vec<SecretString>,
+}
+
+impl Masker {
+    pub fn add(&mut self, secret: &str) {
+        // Base64 is as telling without its padding.
+        let secret = Some(secret.trim_end_matches('=')).filter(|rest| !rest.is_empty()).unwrap_or(secret);
+        if !secret.is_empty() {
+            self.secrets.push(secret.into());
+        }
+    }
+
+    pub fn finds(&self, text: &str) -> bool {
+        !self.matches(text.as_bytes()).is_empty()
+    }
+
+    pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.bytes(text.as_bytes()).map_or(text.into(), |masked| String::from_utf8_lossy(&masked).into_owned().into())
+    }
+
+    pub fn payload(&self, payload: Payload) -> Payload {
+        match payload {
+            Payload::Json(text) if self.finds(&text) => Payload::Json(self.json(&text)),
+            Payload::Text(text) if self.finds(&text) => Payload::Text(self.text(&text).into_owned()),
+            Payload::Binary { media_type, bytes } => Payload::Binary {
+                media_type: self.text(&media_type).into(),
+                bytes: self.bytes(&bytes).map_or(bytes, Into::into),
+            },
+            clean => clean,
+        }
+    }
+
+    /// Token by token, so that the result is still JSON.
+    fn json(&self, text: &str) -> String {
+        let mask = |(token, range): (Token, Range<usize>)| -> Cow<'_, str> {
+            let raw = &text[range];
+            match token {
+                Token::Word if self.finds(raw) => Value::from(self.text(raw)).to_string().into(),
+                Token::String if self.finds(raw) => {
+                    let decoded: String = serde_json::from_str(raw).unwrap_or(MASK.into());
+                    Value::from(self.text(&decoded)).to_string().into()
+                }
+                _ => raw.into(),
+            }
+        };
+        json::tokens(text).map(mask).collect()
+    }
+
+    fn bytes(&self, bytes: &[u8]) -> Option<Vec<u8>> {
+        let mut matches = self.matches(bytes);
+        matches.sort_by_key(|found| found.start);
+        let (mut masked, mut copied) = (Vec::new(), 0);
+        for found in &matches {
+            if found.start >= copied {
+                masked.extend([&bytes[copied..found.start], MASK.as_bytes()].concat());
+            }
+            copied = copied.max(found.end);
+        }
+        (!matches.is_empty()).then(|| [&masked, &bytes[copied..]].concat())
+    }
+
+    fn matches(&self, bytes: &[u8]) -> Vec<Range<usize>> {
+        let mut found = Vec::new();
+        for secret in self.secrets.iter().map(ExposeSecret::expose_secret) {
+            found.extend(memchr::memmem::find_iter(bytes, secret).map(|start| start..start + secret.len()));
+            // An escaped copy is plain up to its first escape, so only escapes need a closer look.
+            for escape in memchr::memchr3_iter(b'%', b'\\', b'+', bytes) {
+                let Some((character, _)) = unescape(&bytes[escape..]) else { continue };
+                for (offset, _) in secret
+                    .match_indices(character)
+                    .filter(|(offset, _)| bytes[..escape].ends_with(&secret.as_bytes()[..*offset]))
+                {
+                    found.extend(
+                        length_of(&secret[offset..], &bytes[escape..]).map(|length| escape - offset..escape + length),
+                    );
+                }
+            }
+        }
+        found
+            .iter_mut()
+            .for_each(|range| range.end += bytes[range.end..].iter().take(2).take_while(|byte| **byte == b'=').count());
+        found
+    }
+}
+
+/// How many bytes spell `secret` at the start of `bytes`, with each character plain or escaped.
+fn length_of(secret: &str, bytes: &[u8]) -> Option<usize> {
+    secret.chars().try_fold(0, |at, wanted| match unescape(&bytes[at..]) {
+        Some((character, length)) if character == wanted => Some(at + length),
+        _ if wanted == '%' && bytes[at..].starts_with(b"%25") => Some(at + 3),
+        _ => bytes[at..].starts_with(wanted.encode_utf8(&mut [0; 4]).as_bytes()).then(|| at + wanted.len_utf8()),
+    })
+}
+
+/// The character that a URL or JSON escape stands for, and the escape's length. It may be escaped twice.
+fn unescape(bytes: &[u8]) -> Option<(char, usize)> {
+    let hex =
+        |at: usize, digits: usize| u16::from_str_radix(str::from_utf8(bytes.get(at..at + digits)?).ok()?, 16).ok();
+    match bytes {
+        [b'+', ..] => Some((' ', 1)),
+        [b'%', ..] => {
+            let width = if bytes.starts_with(b"%25") && hex(3, 2).is_some() { 5 } else { 3 };
+            let encoded =
+                (0..4).map_while(|index| hex((index + 1) * width - 2, 2).filter(|_| bytes[index * width] == b'%'));
+            let mut buffer = [0; 4];
+            buffer.iter_mut().zip(encoded).for_each(|(slot, byte)| *slot = byte as u8);
+            let character =
+                buffer.utf8_chunks().next()?.valid().chars().next().filter(|character| *character != '\0')?;
+            Some((character, character.len_utf8() * width))
+        }
+        [b'\\', b'\\', b'\\', escaped @ (b'"' | b'/'), ..] => Some((char::from(*escaped), 4)),
+        [b'\\', escaped @ (b'"' | b'/' | b'\\'), ..] => Some((char::from(*escaped), 2)),
+        [b'\\', b'u', ..] => {
+            let character = char::decode_utf16([hex(2, 4)?, hex(8, 4).unwrap_or_default()]).next()?.ok()?;
+            Some((character, character.len_utf16() * 6))
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn masker(secrets: &[&str]) -> Masker {
+        let mut masker = Masker::default();
+        secrets.iter().for_each(|secret| masker.add(secret));
+        masker
+    }
+
+    #[test]
+    fn every_spelling_is_masked() {
+        let masker = masker(&["k/é y+\"z"]);
+        for echo in [
+            "k/é y+\"z",
+            "k%2F%C3%A9%20y%2B%22z",
+            "k%2f%c3%a9+y%2b%22z",
+            r#"k\/\u00e9 y+\"z"#,
+            "%6B/é y+\"z",
+            "k%252F%25C3%25A9%2520y%252B%2522z",
+        ] {
+            assert_eq!(masker.text(&format!("<{echo}>")), "<***>", "{echo}");
+        }
+    }
+
+    #[test]
+    fn overlapping_secrets_leave_no_part() {
+        assert_eq!(masker(&["abcd", "cdef"]).text("abcdef abcd"), "*** ***");
+    }
+
+    #[test]
+    fn json_stays_json() {
+        let masked =
+            masker(&["4711", "nope"]).payload(Payload::Json(r#"{"id":4711,"a":"\nope nope","b":1.10}"#.into()));
+        assert_eq!(masked, Payload::Json(r#"{"id":"***","a":"\nope ***","b":1.10}"#.into()));
+    }
+}

@@ -1,0 +1,64 @@
+//! The `auth` node.
+
+use std::sync::Arc;
+
+use super::reader::Reader;
+use crate::diagnostic::{Span, did_you_mean, quoted};
+use crate::plan::{Binding, Credential, Location, Source, ValueSource};
+use crate::settings::Block;
+
+const SCHEMES: &[&str] = &["none", "bearer", "header-token", "query-param", "basic"];
+
+pub fn read(wrap: &mut Reader<'_>) -> Vec<Binding> {
+    let Some(mut node) = wrap.block("auth") else {
+        wrap.error(
+            "has no `auth`",
+            "add `auth bearer { value env \"TOKEN\" }`, or `auth none` if the API needs no credential",
+        );
+        return Vec::new();
+    };
+    let scheme = node.word().unwrap_or(node.span().around(String::new()));
+    let header = |name: &str, span: Span, credential| {
+        Binding::new(Location::Header, name, Source::Credential(Arc::new(credential)), span)
+    };
+    let binding = match scheme.value.as_str() {
+        "none" => None,
+        "bearer" => value(&mut node)
+            .map(|value| header("Authorization", scheme.span, Credential::Token { prefix: "Bearer ".into(), value })),
+        "header-token" => {
+            let (name, prefix, value) = (node.required_text("header"), node.string("prefix"), value(&mut node));
+            let credential = value.map(|value| Credential::Token { prefix: prefix.unwrap_or_default(), value });
+            name.zip(credential).map(|(name, credential)| header(&name.value, name.span, credential))
+        }
+        "basic" => {
+            let (username, password) = (node.source("username"), value(&mut node));
+            let both = node.require("username", username).zip(password);
+            both.map(|(username, password)| {
+                header("Authorization", scheme.span, Credential::Basic { username: username.value, password })
+            })
+        }
+        "query-param" => {
+            let parameters = node.blocks("param");
+            node.require("param", parameters.first());
+            return parameters.into_iter().filter_map(query_parameter).collect();
+        }
+        other => {
+            let message = format!("`auth` has no scheme {}", quoted(other));
+            node.report().error(scheme.span, message, did_you_mean(other, SCHEMES.iter().copied()));
+            node.abandon();
+            None
+        }
+    };
+    binding.into_iter().collect()
+}
+
+fn query_parameter(mut node: Reader<'_>) -> Option<Binding> {
+    let (name, value) = (node.subject("name"), value(&mut node));
+    let credential = Credential::Token { prefix: String::new(), value: value? };
+    name.map(|name| Binding::new(Location::Query, name.value, Source::Credential(Arc::new(credential)), name.span))
+}
+
+fn value(node: &mut Reader<'_>) -> Option<ValueSource> {
+    let source = node.source("value");
+    node.require("value", source).map(|source| source.value)
+}

@@ -1,0 +1,153 @@
+//! One `can` node.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use http::Method;
+
+use super::reader::Reader;
+use super::{body, inputs, pin};
+use crate::diagnostic::{Report, Spanned, quoted};
+use crate::plan::{BaseUrl, Binding, Body, Draft, Input, Location, Rule, Template, Undeclared, show_path};
+use crate::settings::{self, Block};
+
+pub struct Grant<'a> {
+    pub name: Spanned<String>,
+    verb: String,
+    pub node: Reader<'a>,
+}
+
+pub fn with_name(mut node: Reader<'_>) -> Option<Grant<'_>> {
+    let (Some(verb), Some(resource)) = (node.word(), node.word()) else {
+        node.error("needs a verb and a resource", "write `can list issue { … }`");
+        node.abandon();
+        return None;
+    };
+    let span = crate::diagnostic::Span::new(verb.span.start, resource.span.end);
+    Some(Grant { name: span.around(format!("{}_{}", verb.value, resource.value)), verb: verb.value, node })
+}
+
+impl Grant<'_> {
+    pub fn read(mut self, base_url: &Arc<BaseUrl>) -> Option<Draft> {
+        let node = &mut self.node;
+        let report = node.report();
+        let path = node.required_text("path").and_then(|text| Template::read(&text, report));
+        let method = settings::read_method(node);
+        let description = node.string("describe");
+        let media_type = settings::read_media_type(node);
+        let mut controls = settings::read_controls(node);
+
+        let mut bindings = inputs::read(node, "params", Location::Path, &mut controls);
+        bindings.extend(inputs::read(node, "query", Location::Query, &mut controls));
+        bindings.extend(inputs::read(node, "headers", Location::Header, &mut controls));
+        let body = body::read(node, &mut controls);
+        let (projects, drops_input) = (body.projects, body.projects || body.is_only_pins);
+        let has_body = !body.bindings.is_empty();
+        bindings.extend(body.bindings);
+        bindings.extend(pin::read(node));
+
+        if media_type.is_some() && !has_body {
+            node.error("has a `content-type` but no body", "add `body` or `set`, or remove `content-type`");
+        }
+        let method = method.unwrap_or_else(|| self.method_of_verb(has_body));
+        let path = path?;
+        let mut bindings = with_placeholders(&path, bindings);
+        check_input_names(&bindings, report);
+        if let Some(media_type) = &media_type {
+            body::send_one_field_whole(media_type, &mut bindings);
+        }
+        Some(Draft {
+            name: self.name,
+            description,
+            method,
+            base_url: base_url.clone(),
+            path,
+            bindings,
+            body: has_body.then(|| media_type.unwrap_or_else(Body::json)),
+            undeclared: if drops_input { Undeclared::Dropped } else { Undeclared::Refused },
+            projects,
+            declared: None,
+            controls,
+        })
+    }
+
+    fn method_of_verb(&self, has_body: bool) -> Method {
+        let verb = self.verb.as_str();
+        let method = match verb {
+            "search" if has_body => Some(Method::POST),
+            "get" | "view" | "list" | "search" => Some(Method::GET),
+            "create" | "add" | "comment" | "pin" => Some(Method::POST),
+            "edit" | "close" | "reopen" | "archive" | "unarchive" => Some(Method::PATCH),
+            "set" => Some(Method::PUT),
+            "delete" | "remove" => Some(Method::DELETE),
+            _ if verb.starts_with("list-") => Some(Method::GET),
+            _ if verb.starts_with("create-on-") => Some(Method::POST),
+            _ => None,
+        };
+        let (report, span) = (self.node.report(), self.name.span);
+        match method {
+            _ if self.node.has("method") => {}
+            Some(Method::GET) if has_body => {
+                report.error(
+                    span,
+                    format!("the verb {} means GET, but this grant has a body", quoted(verb)),
+                    "say which is meant, with `method \"POST\"`",
+                );
+            }
+            // `can Delete …` looks like DELETE, and would be POST.
+            None if verb != verb.to_lowercase() => {
+                report.error(
+                    span,
+                    format!("the verb {} has capital letters, so it implies no method", quoted(verb)),
+                    "write it in lower case, or add `method`",
+                );
+            }
+            None => report.warn(
+                span,
+                format!("the verb {} implies no method, so POST is used", quoted(verb)),
+                "add `method \"POST\"`, or the one that is meant",
+            ),
+            Some(_) => {}
+        }
+        method.unwrap_or(Method::POST)
+    }
+}
+
+/// Path bindings first, in the path's order. A placeholder that nothing names is an untyped input.
+fn with_placeholders(path: &Spanned<Template>, mut others: Vec<Binding>) -> Vec<Binding> {
+    let names: indexmap::IndexSet<&str> = path.value.placeholders().collect();
+    let mut bindings = Vec::new();
+    for name in names {
+        let before = bindings.len();
+        bindings.extend(others.extract_if(.., |binding| binding.location == Location::Path && binding.name == name));
+        if bindings.len() == before {
+            let input = Input { path: vec![name.into()], required: true, rule: Rule::default() };
+            bindings.push(Binding::from_input(Location::Path, name, input, path.span));
+        }
+    }
+    bindings.append(&mut others);
+    bindings
+}
+
+/// In a guardfile an input goes to one place, so a name that stands twice is a slip.
+fn check_input_names(bindings: &[Binding], report: &Report) {
+    let mut leaves: HashMap<&[String], &Binding> = HashMap::new();
+    let mut parents: HashMap<&[String], &Binding> = HashMap::new();
+    let show = |binding: &Binding| quoted(&binding.input().map(|input| show_path(&input.path)).unwrap_or_default());
+    for (binding, path) in bindings.iter().filter_map(|binding| Some((binding, binding.input()?.path.as_slice()))) {
+        let prefixes = (1..path.len()).map(|length| &path[..length]);
+        let outer = prefixes.clone().find_map(|prefix| leaves.get(prefix)).map(|outer| (binding, *outer));
+        if let Some((inner, outer)) = outer.or(parents.get(path).map(|inner| (*inner, binding))) {
+            let message = format!("the `map` source {} lies inside the input {}", show(inner), show(outer));
+            report.clash(inner.span, outer.span, message, "an input is a value or an object, not both: rename one");
+        }
+        if let Some(earlier) = leaves
+            .insert(path, binding)
+            .filter(|earlier| (earlier.location, &earlier.name) != (binding.location, &binding.name))
+        {
+            let message = format!("the input {} fills both {earlier} and {binding}", show(binding));
+            report.clash(earlier.span, binding.span, message, "rename one; `upstream=` keeps its name on the wire");
+        }
+        parents.extend(prefixes.map(|prefix| (prefix, binding)));
+    }
+}

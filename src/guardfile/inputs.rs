@@ -1,0 +1,138 @@
+//! The inputs that a grant declares: flat names, and `field`, `array` and `object` nodes.
+
+use super::reader::Reader;
+use crate::diagnostic::{Span, Spanned, quoted};
+use crate::plan::{Binding, Controls, Field, Input, Kind, Location, RESERVED_FLAGS, Rule, Style};
+use crate::settings::{self, Block};
+
+/// The inputs of every `key` node in a grant.
+pub fn read(grant: &mut Reader<'_>, key: &'static str, location: Location, controls: &mut Controls) -> Vec<Binding> {
+    grant.blocks(key).iter_mut().flat_map(|node| read_node(node, location, controls)).collect()
+}
+
+pub fn read_node(node: &mut Reader<'_>, location: Location, controls: &mut Controls) -> Vec<Binding> {
+    if node.arguments_left() == 0 && !node.has_children() {
+        node.error("declares nothing", "name its inputs, or remove it");
+    }
+    let mut declared = flat_names(node, location);
+    declared.extend(typed_fields(node, location));
+    for mut group in node.blocks("mutually-exclusive") {
+        controls.exclusive.push(group.span().around(group.words().into_iter().map(|word| word.value).collect()));
+    }
+    let bind = |Declared { field, style, span }| {
+        if matches!(location, Location::Query | Location::Body) && RESERVED_FLAGS.contains(&field.name.as_str()) {
+            let help = format!(
+                "rename the input, and keep its name on the wire with `upstream={0:?}` or, in a body, `map \"…\" to={0:?}`",
+                field.name
+            );
+            node.report().error(
+                span,
+                format!("an input cannot be named {}, which is a flag of `tenon run`", quoted(&field.name)),
+                help,
+            );
+        }
+        let input = Input { path: vec![field.name], required: field.required, rule: field.rule };
+        Binding { style, ..Binding::from_input(location, field.wire_name, input, span) }
+    };
+    declared.into_iter().map(bind).collect()
+}
+
+struct Declared {
+    field: Field,
+    style: Style,
+    span: Span,
+}
+
+fn flat_names(node: &mut Reader<'_>, location: Location) -> Vec<Declared> {
+    let names = node.words();
+    let upstream = node.string("upstream");
+    if upstream.is_some() && names.len() != 1 {
+        node.error("has `upstream=`, which renames exactly one input", "give the renamed input a node of its own");
+    }
+    let kind = if location == Location::Body { Kind::String } else { Kind::Scalar };
+    let declare = |Spanned { value: name, span }: Spanned<String>| {
+        check_not_empty(&name, node);
+        let wire_name = upstream.clone().unwrap_or(name.clone());
+        Declared {
+            field: Field { name, wire_name, required: false, rule: Rule::of(kind) },
+            style: Style::usual(location),
+            span,
+        }
+    };
+    names.into_iter().map(declare).collect()
+}
+
+fn check_not_empty(name: &str, node: &Reader<'_>) {
+    if name.is_empty() {
+        node.error("has an input with an empty name", "name it");
+    }
+}
+
+fn typed_fields(parent: &mut Reader<'_>, location: Location) -> Vec<Declared> {
+    let keys: &[&str] = if location == Location::Body { &["field", "array", "object"] } else { &["field", "array"] };
+    parent.children(keys).into_iter().filter_map(|node| typed_field(node, location)).collect()
+}
+
+fn typed_field(mut node: Reader<'_>, location: Location) -> Option<Declared> {
+    let name = node.subject("name");
+    let mut rule = Rule { description: node.string("describe"), ..Rule::default() };
+    match node.name().value.as_str() {
+        "field" => rule.kind = settings::read_kind(&mut node, "type", Kind::SCALARS).unwrap_or_default(),
+        "array" => {
+            let allowed = if location == Location::Body { Kind::NAMED } else { Kind::SCALARS };
+            (rule.kind, rule.items) =
+                (Kind::Array, settings::read_kind(&mut node, "items", allowed).unwrap_or_default());
+        }
+        _ => rule.kind = Kind::Object,
+    }
+    if rule.kind != Kind::Object {
+        settings::read_constraints(&mut node, "enum", &mut rule);
+    }
+    if location == Location::Body && matches!(rule.kind, Kind::Array | Kind::Object) {
+        read_contents(&mut node, &mut rule);
+    }
+    let (required, upstream) = (node.flag("required"), node.string("upstream"));
+    if location == Location::Path && required == Some(false) {
+        node.error("makes a path placeholder optional", "remove `required`; a placeholder is always required");
+    }
+    let style = settings::read_style(&mut node, location);
+    let Spanned { value: name, span } = name?;
+    check_not_empty(&name, &node);
+    let field =
+        Field { wire_name: upstream.unwrap_or(name.clone()), name, required: required.unwrap_or_default(), rule };
+    Some(Declared { field, style, span })
+}
+
+/// What an object, or each item of an array, may hold.
+fn read_contents(node: &mut Reader<'_>, rule: &mut Rule) {
+    let is_raw = node.flag("raw").unwrap_or_default();
+    let fields = typed_fields(node, Location::Body);
+    for (index, later) in fields.iter().enumerate() {
+        let same = |earlier: &&Declared| {
+            earlier.field.name == later.field.name || earlier.field.wire_name == later.field.wire_name
+        };
+        if let Some(earlier) = fields[..index].iter().find(same) {
+            node.report().clash(
+                earlier.span,
+                later.span,
+                format!("the field {} is declared twice", quoted(&later.field.name)),
+                "keep one",
+            );
+        }
+    }
+    match (is_raw, fields.is_empty(), rule.element()) {
+        (true, false, _) => {
+            node.error("is `raw` and also declares fields", "keep one: `raw` passes the contents unchecked")
+        }
+        (true, true, Kind::Scalar) => rule.items = Kind::Any,
+        (false, true, Kind::Object | Kind::Array) => {
+            node.error("declares no fields", "declare them, or pass its contents unchecked with `raw=#true`")
+        }
+        (false, false, Kind::Object | Kind::Scalar) => {
+            rule.items = Kind::Object;
+            rule.fields = Some(fields.into_iter().map(|declared| declared.field).collect());
+        }
+        (false, false, _) => node.error("has fields, but its items are not objects", "remove `items`, or the fields"),
+        _ => {}
+    }
+}

@@ -1,0 +1,112 @@
+//! KDL guardfiles, compiled to a plan.
+
+mod auth;
+mod body;
+mod grant;
+mod inputs;
+mod pin;
+mod reader;
+mod set;
+mod tree;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::diagnostic::{Spanned, did_you_mean, quoted};
+use crate::plan::{self, BaseUrl, Binding, Location, Plan, Restriction, Shared, Tool, ValueSource};
+use crate::settings::{self, Block, Context};
+use reader::Reader;
+
+/// Nodes beside `wrap` whose first argument names a tool.
+const ABOUT_A_TOOL: &[&str] = &["pin"];
+
+/// The plan is complete only if the report holds no error.
+pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
+    let document = tree::parse(text, context.report)?;
+    let mut top = Reader::new(&document, context);
+    let wrap = top.block("wrap");
+    let Some(mut wrap) = top.require("wrap", wrap) else {
+        top.abandon_known();
+        return None;
+    };
+    settings::read_providers(&mut top);
+    settings::read_providers(&mut wrap);
+
+    let name = wrap.words().pop().map(|word| word.value);
+    if name.is_none() {
+        wrap.error("does not name the server", "write `wrap ward mcp NAME { … }`");
+    }
+    let base_url = Arc::new(read_base_url(&mut wrap).unwrap_or(BaseUrl::Fixed(String::new())));
+    let mut shared = Shared { bindings: auth::read(&mut wrap), restrictions: read_restrictions(&mut wrap) };
+    shared.bindings.extend(wrap.blocks("header").into_iter().filter_map(read_header));
+
+    let mut grants: Vec<_> = wrap.blocks("can").into_iter().filter_map(grant::with_name).collect();
+    if !wrap.has("can") {
+        wrap.error("grants nothing", "add a `can VERB RESOURCE { path \"/…\" }`");
+    }
+    plan::check_names(grants.iter().map(|grant| &grant.name), context.report);
+    hand_nodes_to_grants(&mut top, &mut grants);
+
+    let granted = grants.len();
+    let drafts = grants.into_iter().filter_map(|grant| grant.read(&base_url));
+    let tools: Vec<Tool> = drafts.map(|draft| Tool::new(draft, &shared, context.report)).collect();
+    plan::check_restrictions(&tools, &shared, tools.len() == granted, context.report);
+    Some(Plan { name: name?, tools })
+}
+
+fn read_base_url(wrap: &mut Reader<'_>) -> Option<BaseUrl> {
+    let node = wrap.block("base-url");
+    let mut node = wrap.require("base-url", node)?;
+    let source = text_or_value(&mut node)?;
+    settings::read_base_url(&node, source)
+}
+
+/// `NODE "text"` or `NODE { value … }`.
+fn text_or_value(node: &mut Reader<'_>) -> Option<Spanned<ValueSource>> {
+    if let Some(text) = node.hidden_word() {
+        return Some(text.span.around(ValueSource::literal(&text.value)));
+    }
+    let source = node.source("value");
+    node.require("value", source)
+}
+
+fn read_header(mut node: Reader<'_>) -> Option<Binding> {
+    let (name, value, secret) = (node.subject("name"), text_or_value(&mut node), node.flag("secret"));
+    let source = settings::read_pin(&mut node, value?.value, secret);
+    name.map(|name| Binding::new(Location::Header, name.value, source, name.span))
+}
+
+fn read_restrictions(wrap: &mut Reader<'_>) -> Vec<Arc<Restriction>> {
+    let read = |mut node: Reader<'_>| {
+        let mut words = node.words().into_iter();
+        let (Some(name), Some("matches")) = (words.next(), words.next().map(|word| word.value).as_deref()) else {
+            node.error("is not complete", "write `restrict NAME matches \"glob\"…`");
+            return None;
+        };
+        Restriction::new(name, words.collect(), node.report()).map(Arc::new)
+    };
+    wrap.blocks("restrict").into_iter().filter_map(read).collect()
+}
+
+/// From here on, a node about a tool is read as if it stood inside that tool's grant.
+fn hand_nodes_to_grants<'a>(top: &mut Reader<'a>, grants: &mut [grant::Grant<'a>]) {
+    let positions: HashMap<String, usize> =
+        grants.iter().enumerate().map(|(at, grant)| (grant.name.value.clone(), at)).collect();
+    for mut node in ABOUT_A_TOOL.iter().flat_map(|key| top.blocks(key)).collect::<Vec<_>>() {
+        let Some(tool) = node.subject("tool") else {
+            node.abandon();
+            continue;
+        };
+        if let Some(&at) = positions.get(&tool.value) {
+            grants[at].node.adopt(node);
+        } else {
+            let message = format!("{} names the tool {}, which is not granted", node.title(), quoted(&tool.value));
+            node.report().error(
+                tool.span,
+                message,
+                did_you_mean(&tool.value, grants.iter().map(|grant| grant.name.value.as_str())),
+            );
+            node.abandon();
+        }
+    }
+}

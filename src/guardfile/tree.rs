@@ -1,0 +1,169 @@
+//! KDL text to a tree with positions, in which nothing that is repeated gets lost.
+
+use just_kdl::dom::{self, Event};
+use just_kdl::lexer::{Lexer, LexerError, Token};
+use just_kdl::reader::{Reader, ReaderError};
+use serde_json::{Number, Value};
+
+use crate::diagnostic::{Report, Span, Spanned, quoted};
+use crate::json;
+use crate::limits::GUARDFILE_DEPTH;
+
+pub struct Node {
+    pub name: Spanned<String>,
+    pub annotation: Option<String>,
+    pub arguments: Vec<Spanned<Value>>,
+    pub properties: Vec<(Spanned<String>, Spanned<Value>)>,
+    /// `None` without a block, and empty for `{}`.
+    pub children: Option<Vec<Node>>,
+}
+
+impl Node {
+    fn new(name: Spanned<String>, annotation: Option<String>) -> Self {
+        Self { name, annotation, arguments: Vec::new(), properties: Vec::new(), children: None }
+    }
+}
+
+/// The file as the children of a node with no name.
+pub fn parse(text: &str, report: &Report) -> Option<Node> {
+    let source = Source::new(text);
+    let mut open = vec![Node::new(Span::default().around(String::new()), None)];
+    for event in Reader::new(source.strict.as_bytes()) {
+        let (event, range) =
+            event.map_err(|(error, range)| report_syntax(&error, source.span(range), &open, report)).ok()?;
+        let span = source.span(range);
+        match event {
+            Event::Node { .. } if open.len() > GUARDFILE_DEPTH => {
+                report.error(
+                    span,
+                    format!("nodes are nested deeper than the limit of {GUARDFILE_DEPTH} levels"),
+                    "flatten the file",
+                );
+                return None;
+            }
+            Event::Node { r#type, name } => {
+                report.allow_quoting(span);
+                open.push(Node::new(span.around(name.into()), r#type.map(Into::into)));
+            }
+            Event::Entry(entry) => add_entry(open.last_mut()?, entry, span, text, report),
+            Event::Children => open.last_mut()?.children = Some(Vec::new()),
+            Event::End => {
+                let node = open.pop()?;
+                open.last_mut()?.children.get_or_insert_default().push(node);
+            }
+        }
+    }
+    open.pop()
+}
+
+fn add_entry(node: &mut Node, entry: dom::Entry, span: Span, text: &str, report: &Report) {
+    let owner = quoted(entry.name.as_deref().unwrap_or(&node.name.value));
+    if entry.r#type.is_some() {
+        report.error(
+            span,
+            format!("the value of {owner} has a type annotation"),
+            "remove it; only `(array)` and `(object)` on a key inside `set` have a meaning",
+        );
+    }
+    let value = match entry.value {
+        dom::Value::String(text) => text.as_str().into(),
+        dom::Value::Bool(flag) => flag.into(),
+        dom::Value::Null => Value::Null,
+        dom::Value::Number(number) => to_json(&number).map_or_else(
+            || {
+                report.error(
+                    span,
+                    format!("{owner} is a number that JSON cannot carry exactly"),
+                    "write a finite number, or an integer within 64 bits",
+                );
+                0.into()
+            },
+            Value::Number,
+        ),
+    };
+    match entry.name {
+        None => node.arguments.push(span.around(value)),
+        Some(name) => {
+            let key_length = text.get(span.start..span.end).and_then(|entry| entry.find('=')).unwrap_or_default();
+            let key = Span::new(span.start, span.start + key_length);
+            report.allow_quoting(key);
+            node.properties.push((key.around(name.into()), span.around(value)));
+        }
+    }
+}
+
+fn to_json(number: &dom::Number) -> Option<Number> {
+    let text = number.to_string();
+    if text.contains("0x") || !text.contains(['.', 'e', 'E', '#']) {
+        return Number::from_i128(i128::try_from(number).ok()?);
+    }
+    // Through JSON, so that `10.0` is the integer 10 here as it is in an input.
+    json::parse(&Number::from_f64(f64::try_from(number).ok()?)?.to_string()).ok()?.as_number().cloned()
+}
+
+fn report_syntax(error: &ReaderError, span: Span, open: &[Node], report: &Report) {
+    let (cause, help) = match error {
+        ReaderError::UnclosedOpen => {
+            let node = open.iter().rfind(|node| node.children.is_some()).map(|node| &node.name);
+            let (name, span) = node.map_or(("", span), |name| (&name.value, name.span));
+            return report.error(span, format!("the block of {} is never closed", quoted(name)), "add the missing `}`");
+        }
+        ReaderError::UnmatchedClose => ("this `}` closes nothing", "remove it, or add the missing `{`"),
+        ReaderError::Lexer(LexerError::UnexpectedStringNewline(_) | LexerError::UnexpectedEof(_)) => {
+            ("a string or comment is never closed", "add the closing `\"` or `*/`; write `\"\"\"` around several lines")
+        }
+        ReaderError::Lexer(LexerError::InvalidEscape(_) | LexerError::BadUnicodeEscape(_)) => {
+            ("a string has an unknown escape", "double the backslash, or write a raw string: #\"\\d+\"#")
+        }
+        ReaderError::Lexer(
+            LexerError::MissingStringNewline | LexerError::BadEndString(_) | LexerError::BadIndent(_),
+        ) => (
+            "a multi-line string is not laid out right",
+            "put each `\"\"\"` on a line of its own, and indent the text at least as far as the last",
+        ),
+        ReaderError::Lexer(LexerError::InvalidCharacter(_)) => {
+            ("this character is not allowed", "remove it, or write it as \\u{…} in a string")
+        }
+        ReaderError::ExpectedBlock => {
+            ("text follows a `}` on the same line", "start a new line, or put `;` after the `}`")
+        }
+        _ => (
+            "unexpected text",
+            "put straight double quotes around text, a space between values, and `//` before a comment",
+        ),
+    };
+    report.error(span, format!("the file is not valid KDL: {cause}"), help);
+}
+
+/// The text as strict KDL 2: with `#` before each bare `true`, `false` and `null`.
+/// The lexer finds them, so the inside of strings and comments is never touched.
+struct Source {
+    strict: String,
+    /// Where in `strict` each added `#` is.
+    added: Vec<usize>,
+}
+
+impl Source {
+    fn new(text: &str) -> Self {
+        let (mut strict, mut added, mut copied) = (String::with_capacity(text.len()), Vec::new(), 0);
+        let mut lexer = Lexer::new(text.as_bytes());
+        loop {
+            match lexer.next_token(true) {
+                (Err(LexerError::UnexpectedKeyword), start) if text.is_char_boundary(start) => {
+                    strict += &text[copied..start];
+                    added.push(strict.len());
+                    strict.push('#');
+                    copied = start;
+                }
+                (Ok(Token::Eof) | Err(_), _) => break,
+                (Ok(_), _) => {}
+            }
+        }
+        Self { strict: strict + &text[copied..], added }
+    }
+
+    fn span(&self, range: std::ops::Range<usize>) -> Span {
+        let original = |at: usize| at - self.added.partition_point(|added| *added < at);
+        Span::new(original(range.start), original(range.end))
+    }
+}

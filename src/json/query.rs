@@ -1,0 +1,152 @@
+//! JMESPath, with its faults found before it runs.
+
+use std::collections::HashMap;
+
+use jmespath::ast::Ast;
+use jmespath::{DEFAULT_RUNTIME, ErrorReason, Expression, RuntimeError};
+use serde_json::Value;
+
+use crate::diagnostic::quoted;
+
+/// The parser and the interpreter recurse, and a huge slice step overflows.
+const LONGEST: usize = 2000;
+const MOST_OPERATORS: usize = 200;
+const LARGEST_STEP: u32 = 1 << 30;
+
+#[derive(Clone, Debug)]
+pub struct Query {
+    pub text: String,
+    ast: Ast,
+}
+
+impl Query {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        if text.len() > LONGEST || text.matches(['(', '[', '{', '!', '&', '.', '|']).count() > MOST_OPERATORS {
+            return Err(format!("write at most {LONGEST} bytes and {MOST_OPERATORS} operators"));
+        }
+        let mut ast = jmespath::parse(text).map_err(|error| format!("write JMESPath ({})", error.reason))?;
+        let mut fault = None;
+        walk(&mut ast, &mut |node| fault = fault.take().or(fault_in(node)));
+        fault.map_or(Ok(Self { text: text.into(), ast }), Err)
+    }
+
+    pub fn run(&self, data: &Value) -> Result<Value, String> {
+        let mut ast = self.ast.clone();
+        let mut orders = KeyOrders::default();
+        walk(&mut ast, &mut |node| {
+            if let Ast::MultiHash { elements, .. } = node {
+                orders.remember(elements.iter().map(|element| &element.key));
+            }
+        });
+        orders.remember_all(data);
+        let found = Expression::new(&self.text, ast, &DEFAULT_RUNTIME)
+            .search(data)
+            .map_err(|error| error.reason.to_string())?;
+        let mut found = serde_json::to_value(&*found).map_err(|error| error.to_string())?;
+        orders.restore(&mut found);
+        Ok(found)
+    }
+}
+
+fn fault_in(node: &Ast) -> Option<String> {
+    match node {
+        Ast::Slice { step, .. } if *step == 0 || step.unsigned_abs() > LARGEST_STEP => {
+            Some("write a slice step that is not zero or huge".into())
+        }
+        Ast::Function { name, args, .. } => {
+            let Some(function) = DEFAULT_RUNTIME.get_function(name) else {
+                return Some(format!("JMESPath has no function {}", quoted(name)));
+            };
+            let nulls = vec![jmespath::Rcvar::new(jmespath::Variable::Null); args.len()];
+            match function.evaluate(&nulls, &mut jmespath::Context::new("", &DEFAULT_RUNTIME)).err()?.reason {
+                ErrorReason::Runtime(
+                    RuntimeError::NotEnoughArguments { expected, .. } | RuntimeError::TooManyArguments { expected, .. },
+                ) => Some(format!("{} takes {expected} arguments", quoted(name))),
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+fn walk(ast: &mut Ast, visit: &mut impl FnMut(&mut Ast)) {
+    match ast {
+        Ast::Comparison { lhs, rhs, .. }
+        | Ast::Projection { lhs, rhs, .. }
+        | Ast::And { lhs, rhs, .. }
+        | Ast::Or { lhs, rhs, .. }
+        | Ast::Subexpr { lhs, rhs, .. }
+        | Ast::Condition { predicate: lhs, then: rhs, .. } => {
+            walk(lhs, visit);
+            walk(rhs, visit);
+        }
+        Ast::Expref { ast: node, .. }
+        | Ast::Flatten { node, .. }
+        | Ast::Not { node, .. }
+        | Ast::ObjectValues { node, .. } => walk(node, visit),
+        Ast::Function { args: nodes, .. } | Ast::MultiList { elements: nodes, .. } => {
+            nodes.iter_mut().for_each(|node| walk(node, visit))
+        }
+        Ast::MultiHash { elements, .. } => elements.iter_mut().for_each(|element| walk(&mut element.value, visit)),
+        Ast::Identity { .. } | Ast::Field { .. } | Ast::Index { .. } | Ast::Literal { .. } | Ast::Slice { .. } => {}
+    }
+    visit(ast);
+}
+
+/// The library sorts keys. This finds the order that each set of keys first came in.
+#[derive(Default)]
+struct KeyOrders(HashMap<Vec<String>, Vec<String>>);
+
+impl KeyOrders {
+    fn remember<'a>(&mut self, keys: impl Iterator<Item = &'a String>) {
+        let order: Vec<String> = keys.cloned().collect();
+        let mut sorted = order.clone();
+        sorted.sort();
+        self.0.entry(sorted).or_insert(order);
+    }
+
+    fn remember_all(&mut self, value: &Value) {
+        match value {
+            Value::Array(items) => items.iter().for_each(|item| self.remember_all(item)),
+            Value::Object(members) => {
+                self.remember(members.keys());
+                members.values().for_each(|member| self.remember_all(member));
+            }
+            _ => {}
+        }
+    }
+
+    fn restore(&self, value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(|item| self.restore(item)),
+            Value::Object(members) => {
+                if let Some(order) = self.0.get(&Vec::from_iter(members.keys().cloned())) {
+                    *members = order.iter().filter_map(|key| members.swap_remove_entry(key)).collect();
+                }
+                members.values_mut().for_each(|member| self.restore(member));
+            }
+            _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn keys_keep_their_order() {
+        let found = Query::parse("{z: rows[0], a: n}").unwrap().run(&json!({ "rows": [{ "y": 1, "b": 2 }], "n": 3 }));
+        assert_eq!(found.unwrap().to_string(), r#"{"z":{"y":1,"b":2},"a":3}"#);
+    }
+
+    #[test]
+    fn faults_are_found_before_it_runs() {
+        for bad in ["a ==", "nope(a)", "length(a, b)", "a[::2147483647]", "a[99999999999999999999]", &"!".repeat(1000)]
+        {
+            assert!(Query::parse(bad).is_err(), "{bad}");
+        }
+    }
+}

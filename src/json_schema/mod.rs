@@ -1,0 +1,83 @@
+//! JSON Schema documents that people wrote: checking them, and making them fit for strict clients.
+
+mod lint;
+mod portable;
+
+use serde_json::Value;
+
+pub use lint::{is_well_formed, lint};
+pub use portable::{make_plain, portable};
+
+/// How a keyword holds other schemas.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Holds {
+    One,
+    List,
+    Named,
+}
+
+pub fn holds(keyword: &str) -> Option<Holds> {
+    match keyword {
+        "items"
+        | "additionalProperties"
+        | "not"
+        | "if"
+        | "then"
+        | "else"
+        | "contains"
+        | "propertyNames"
+        | "unevaluatedItems"
+        | "unevaluatedProperties" => Some(Holds::One),
+        "allOf" | "anyOf" | "oneOf" | "prefixItems" => Some(Holds::List),
+        "properties" | "patternProperties" | "dependentSchemas" | "$defs" | "definitions" => Some(Holds::Named),
+        _ => None,
+    }
+}
+
+/// Calls `visit` on `schema` and on every schema inside it.
+pub fn walk<'a>(schema: &'a Value, visit: &mut impl FnMut(&'a Value)) {
+    visit(schema);
+    for (keyword, value) in schema.as_object().into_iter().flatten() {
+        match (holds(keyword), value) {
+            (Some(Holds::One), _) => walk(value, visit),
+            (Some(Holds::List), Value::Array(list)) => list.iter().for_each(|child| walk(child, visit)),
+            (Some(Holds::Named), Value::Object(named)) => named.values().for_each(|child| walk(child, visit)),
+            _ => {}
+        }
+    }
+}
+
+/// Calls `visit` on each schema directly inside `schema`.
+pub fn each_child(schema: &mut Value, visit: &mut impl FnMut(&mut Value)) {
+    for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
+        match (holds(keyword), value) {
+            (Some(Holds::One), value) => visit(value),
+            (Some(Holds::List), Value::Array(list)) => list.iter_mut().for_each(&mut *visit),
+            (Some(Holds::Named), Value::Object(named)) => named.values_mut().for_each(&mut *visit),
+            _ => {}
+        }
+    }
+}
+
+pub fn reference(schema: &Value) -> Option<&str> {
+    schema.get("$ref")?.as_str()
+}
+
+/// What `#/a/b` points to in `root`.
+pub fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
+    root.pointer(&percent_encoding::percent_decode_str(reference.strip_prefix('#')?).decode_utf8().ok()?)
+}
+
+pub fn has_type(schema: &Value, name: &str) -> bool {
+    schema.get("type").is_some_and(|types| crate::json::each(types).iter().any(|kind| kind == name))
+}
+
+/// A validator that fetches nothing, and whose patterns run in linear time.
+pub fn compile(schema: &Value) -> Result<jsonschema::Validator, String> {
+    jsonschema::options()
+        .with_draft(jsonschema::Draft::Draft202012)
+        .with_pattern_options(jsonschema::PatternOptions::regex())
+        .offline()
+        .build(schema)
+        .map_err(|error| error.to_string())
+}

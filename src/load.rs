@@ -1,0 +1,115 @@
+//! From a file to a plan, in whichever format it is.
+
+use std::fmt;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use crate::diagnostic::{Diagnostic, Report};
+use crate::limits::{GUARDFILE_BYTES, JSON_FILE_BYTES};
+use crate::plan::Plan;
+use crate::settings::Context;
+use crate::{connector, guardfile, text_file};
+
+/// A definition that compiled.
+#[derive(Debug)]
+pub struct Loaded {
+    pub plan: Plan,
+    /// The path as the user wrote it.
+    pub file: String,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Why definitions did not load. `Display` draws every diagnostic.
+#[derive(Debug)]
+pub struct LoadError(pub(crate) Vec<Diagnostic>);
+
+impl LoadError {
+    /// Every error and warning, in file order.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.0
+    }
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let drawn: Vec<String> = self.0.iter().map(Diagnostic::to_string).collect();
+        f.write_str(&drawn.join("\n\n"))
+    }
+}
+
+impl std::error::Error for LoadError {}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+pub fn read(path: &Path, max_file: Option<usize>) -> Result<String, LoadError> {
+    let usual_limit = if has_extension(path, "json") { JSON_FILE_BYTES } else { GUARDFILE_BYTES };
+    text_file::read(path, max_file.unwrap_or(usual_limit)).map_err(|error| {
+        let help = match error.kind() {
+            ErrorKind::FileTooLarge => "split it, or raise the limit with --max-file",
+            _ => "give the path of a guardfile (.kdl) or a connector (.json)",
+        };
+        let file = path.display().to_string();
+        LoadError(vec![Diagnostic::about_file(&file, format!("cannot read {file}: {error}"), help)])
+    })
+}
+
+/// `path` says where relative paths start, and which format `text` is in.
+pub fn compile(path: &Path, text: &str) -> Result<Loaded, LoadError> {
+    let report = Report::default();
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let context = Context::new(&report, folder);
+    // A pipe has no extension. No guardfile can start with a brace, so this is no guess.
+    let is_connector =
+        has_extension(path, "json") || (!has_extension(path, "kdl") && text.trim_start().starts_with('{'));
+    let plan = if is_connector { connector::compile(text, &context) } else { guardfile::compile(text, &context) };
+    let file = path.display().to_string();
+    let diagnostics = report.finish(&file, text);
+    match plan {
+        Some(plan) if !diagnostics.iter().any(Diagnostic::is_error) => Ok(Loaded { plan, file, warnings: diagnostics }),
+        _ => Err(LoadError(diagnostics)),
+    }
+}
+
+pub fn file(path: &Path, max_file: Option<usize>) -> Result<Loaded, LoadError> {
+    compile(path, &read(path, max_file)?)
+}
+
+/// Loads every file, also after one has failed, so that one run reports everything.
+pub fn files(paths: &[impl AsRef<Path>], max_file: Option<usize>) -> Result<Vec<Loaded>, LoadError> {
+    let (mut loaded, mut errors) = (Vec::new(), Vec::new());
+    for path in paths {
+        match file(path.as_ref(), max_file) {
+            Ok(one) => loaded.push(one),
+            Err(LoadError(mut more)) => errors.append(&mut more),
+        }
+    }
+    errors.extend(shared_names(&loaded, max_file));
+    if errors.is_empty() {
+        return Ok(loaded);
+    }
+    Err(LoadError(loaded.into_iter().flat_map(|one| one.warnings).chain(errors).collect()))
+}
+
+fn shared_names(loaded: &[Loaded], max_file: Option<usize>) -> Vec<Diagnostic> {
+    let mut owners = std::collections::HashMap::new();
+    let mut errors = Vec::new();
+    for one in loaded {
+        let report = Report::default();
+        for name in one.plan.tools.iter().map(|tool| &tool.name) {
+            if let Some(other) = owners.insert(&name.value, &one.file) {
+                report.allow_quoting(name.span);
+                report.error(
+                    name.span,
+                    format!("the tool `{}` is also defined in {other}", name.value),
+                    "rename one, or serve the files apart",
+                );
+            }
+        }
+        if report.count() > 0 {
+            errors.extend(report.finish(&one.file, &read(one.file.as_ref(), max_file).unwrap_or_default()));
+        }
+    }
+    errors
+}

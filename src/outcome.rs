@@ -1,0 +1,120 @@
+//! How a call ends, on every surface.
+
+use std::fmt;
+
+use bytes::Bytes;
+
+pub type Outcome = Result<Reply, CallError>;
+
+/// What the upstream answered, with credentials masked.
+#[derive(Clone, Debug, Default)]
+pub struct Reply {
+    pub(crate) notices: Vec<String>,
+    pub(crate) payload: Payload,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Payload {
+    #[default]
+    Empty,
+    /// Valid JSON, with the upstream's own digits and key order.
+    Json(String),
+    Text(String),
+    Binary {
+        media_type: String,
+        bytes: Bytes,
+    },
+}
+
+impl Reply {
+    /// What a reader should know about the payload, such as input that was ignored.
+    pub fn notices(&self) -> &[String] {
+        &self.notices
+    }
+
+    /// The payload, unless it is binary.
+    pub fn text(&self) -> Option<&str> {
+        match &self.payload {
+            Payload::Empty => Some(""),
+            Payload::Json(text) | Payload::Text(text) => Some(text),
+            Payload::Binary { .. } => None,
+        }
+    }
+
+    /// The payload. Text is in UTF-8.
+    pub fn bytes(&self) -> &[u8] {
+        match &self.payload {
+            Payload::Binary { bytes, .. } => bytes,
+            _ => self.text().unwrap_or_default().as_bytes(),
+        }
+    }
+}
+
+/// Who is to blame for a failed call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The input breaks the tool's rules. Nothing was sent.
+    Input,
+    /// The input is past a limit. Nothing was sent.
+    TooLarge,
+    /// The definition forbids this call. Nothing was sent.
+    Policy,
+    /// No tool has this name.
+    NoSuchTool,
+    /// A value, such as a credential, could not be read.
+    Setup,
+    /// The upstream could not be reached, or its answer is a failure.
+    Upstream,
+    /// The call did not finish by its deadline.
+    Timeout,
+    /// A fault in tenon.
+    Internal,
+}
+
+/// A call that was refused or failed. It never holds a credential.
+#[derive(Clone, Debug)]
+pub struct CallError(pub(crate) Box<Failure>);
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub kind: ErrorKind,
+    pub message: String,
+    pub reply: Reply,
+}
+
+impl CallError {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Failure { kind, message: message.into(), reply: Reply::default() }))
+    }
+
+    pub(crate) fn with_payload(mut self, payload: Payload) -> Self {
+        self.0.reply.payload = payload;
+        self
+    }
+
+    /// Who is to blame.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The body of the upstream's error. It is empty if the call did not get that far.
+    pub fn reply(&self) -> &Reply {
+        &self.0.reply
+    }
+}
+
+impl fmt::Display for CallError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+impl std::error::Error for CallError {}
+
+pub fn reply_of(outcome: &mut Outcome) -> &mut Reply {
+    match outcome {
+        Ok(reply) => reply,
+        Err(error) => &mut error.0.reply,
+    }
+}

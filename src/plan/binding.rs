@@ -1,0 +1,179 @@
+//! A place in the request, and what fills it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Credential, Lookup, Restriction, Rule};
+use crate::diagnostic::{Span, quoted};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Location {
+    Path,
+    Query,
+    Header,
+    Cookie,
+    /// One top-level key of the body.
+    Body,
+    /// The body as a whole. Such a binding has no name.
+    WholeBody,
+}
+
+impl Location {
+    pub fn is_body(self) -> bool {
+        matches!(self, Self::Body | Self::WholeBody)
+    }
+
+    /// Why this text may not stand here, whatever its source.
+    pub fn objection_to(self, text: &str) -> Option<&'static str> {
+        let has_control = || text.contains(char::is_control);
+        match self {
+            Self::Path if text.is_empty() => Some("must not be empty"),
+            Self::Path if text.split(['/', '\\']).any(|part| matches!(part, "." | "..")) => {
+                Some("must not have `.` or `..` as a part")
+            }
+            Self::Path | Self::Header if has_control() => Some("must not have a control character"),
+            _ => None,
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Path => "path",
+            Self::Query => "query",
+            Self::Header => "header",
+            Self::Cookie => "cookie",
+            Self::Body | Self::WholeBody => "body",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Binding {
+    pub location: Location,
+    /// The name on the wire.
+    pub name: String,
+    pub source: Source,
+    pub style: Style,
+    pub restriction: Option<Arc<Restriction>>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    Input(Box<Input>),
+    Pin(Value),
+    /// A pin that is read when a call needs it.
+    Lookup(Lookup),
+    Credential(Arc<Credential>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Input {
+    /// The keys that lead to the value. None at all means the whole input.
+    pub path: Vec<String>,
+    pub required: bool,
+    pub rule: Rule,
+}
+
+/// How an array or an object is written as text. The names are OpenAPI's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Simple {
+        explode: bool,
+    },
+    Label {
+        explode: bool,
+    },
+    Matrix {
+        explode: bool,
+    },
+    Form {
+        explode: bool,
+    },
+    Delimited(char),
+    DeepObject,
+    /// Repeated keys for a list of scalars and brackets for the rest, as form bodies are read.
+    Nested,
+    Json,
+}
+
+impl Style {
+    pub fn usual(location: Location) -> Self {
+        match location {
+            Location::Path | Location::Header => Self::Simple { explode: false },
+            Location::Query | Location::Cookie => Self::Form { explode: true },
+            Location::Body | Location::WholeBody => Self::Nested,
+        }
+    }
+
+    pub fn names(location: Location) -> &'static [&'static str] {
+        match location {
+            Location::Path => &["simple", "label", "matrix", "json"],
+            Location::Header => &["simple", "spaceDelimited", "pipeDelimited", "tabDelimited", "json"],
+            _ => &["form", "spaceDelimited", "pipeDelimited", "tabDelimited", "deepObject", "json"],
+        }
+    }
+
+    /// The style with this name, if it has a meaning in `location`.
+    pub fn named(location: Location, name: Option<&str>, explode: Option<bool>) -> Option<Self> {
+        if name.is_none() && explode.is_none() {
+            return Some(Self::usual(location));
+        }
+        let names = Self::names(location);
+        let name = name.unwrap_or(names[0]);
+        let explode = explode.unwrap_or(name == "form");
+        names.contains(&name).then_some(match name {
+            "simple" => Self::Simple { explode },
+            "label" => Self::Label { explode },
+            "matrix" => Self::Matrix { explode },
+            "deepObject" => Self::DeepObject,
+            "json" => Self::Json,
+            "spaceDelimited" if !explode => Self::Delimited(' '),
+            "pipeDelimited" if !explode => Self::Delimited('|'),
+            "tabDelimited" if !explode => Self::Delimited('\t'),
+            _ => Self::Form { explode },
+        })
+    }
+}
+
+impl Binding {
+    pub fn new(location: Location, name: impl Into<String>, source: Source, span: Span) -> Self {
+        Self { location, name: name.into(), source, style: Style::usual(location), restriction: None, span }
+    }
+
+    pub fn from_input(location: Location, name: impl Into<String>, input: Input, span: Span) -> Self {
+        Self::new(location, name, Source::Input(Box::new(input)), span)
+    }
+
+    pub fn is_secret(&self) -> bool {
+        matches!(self.source, Source::Credential(_) | Source::Lookup(Lookup { secret: true, .. }))
+    }
+
+    pub fn input(&self) -> Option<&Input> {
+        match &self.source {
+            Source::Input(input) => Some(input),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Binding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = match self.location {
+            Location::Path => "path placeholder",
+            Location::Query => "query parameter",
+            Location::Header => "header",
+            Location::Cookie => "cookie",
+            Location::Body => "body key",
+            Location::WholeBody => return f.write_str("the body"),
+        };
+        write!(f, "{place} {}", quoted(&self.name))
+    }
+}
+
+/// An input's path, as its caller would write it.
+pub fn show_path(path: &[String]) -> String {
+    path.join(".")
+}

@@ -1,0 +1,79 @@
+//! An input schema that the definition spells out. It is enforced beside the bindings' own rules.
+
+use std::sync::{Arc, OnceLock};
+
+use jsonschema::Validator;
+use serde_json::Value;
+
+use crate::json::Object;
+use crate::json_schema::{self, has_type, reference, resolve};
+
+pub const REQUIRED_WITH_BODY: &str = "Required once any other body field is given.";
+
+#[derive(Debug)]
+pub struct DeclaredSchema {
+    pub document: Value,
+    /// Compiled on first use: most tools of a large file are never called.
+    validator: OnceLock<Result<Validator, String>>,
+}
+
+impl DeclaredSchema {
+    pub fn new(document: Value) -> Self {
+        Self { document, validator: OnceLock::new() }
+    }
+
+    pub fn validator(&self) -> Result<&Validator, &String> {
+        self.validator.get_or_init(|| json_schema::compile(&self.document)).as_ref()
+    }
+
+    pub(super) fn advertised(&self) -> Arc<Object> {
+        Arc::new(json_schema::portable(&self.document))
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.document.get("additionalProperties") == Some(&Value::Bool(false))
+            && self.document.get("patternProperties").is_none()
+    }
+
+    pub fn declares(&self, name: &str) -> bool {
+        self.describes(&[name.to_owned()])
+    }
+
+    pub fn describes(&self, path: &[String]) -> bool {
+        !self.schemas_at(path).is_empty()
+    }
+
+    pub fn property_names(&self, path: &[String]) -> impl Iterator<Item = &str> {
+        self.schemas_at(path)
+            .into_iter()
+            .filter_map(|schema| schema.get("properties")?.as_object())
+            .flat_map(Object::keys)
+            .map(String::as_str)
+    }
+
+    pub(super) fn admits_compound(&self, path: &[String]) -> bool {
+        self.schemas_at(path).iter().any(|schema| has_type(schema, "array") || has_type(schema, "object"))
+    }
+
+    /// Every schema that speaks of the value at `path`, through references and combinators.
+    fn schemas_at(&self, path: &[String]) -> Vec<&Value> {
+        path.iter().fold(self.with_branches(vec![&self.document]), |schemas, key| {
+            self.with_branches(schemas.iter().filter_map(|schema| schema.get("properties")?.get(key)).collect())
+        })
+    }
+
+    fn with_branches<'a>(&'a self, mut schemas: Vec<&'a Value>) -> Vec<&'a Value> {
+        let mut next = 0;
+        while let Some(&schema) = schemas.get(next) {
+            let target = reference(schema).and_then(|to| resolve(&self.document, to));
+            let is_new = |target: &&Value| !schemas.iter().any(|seen| std::ptr::eq(*seen, *target));
+            let target = target.filter(is_new);
+            schemas.extend(target);
+            schemas.extend(
+                ["allOf", "anyOf", "oneOf"].iter().filter_map(|keyword| schema.get(keyword)?.as_array()).flatten(),
+            );
+            next += 1;
+        }
+        schemas
+    }
+}

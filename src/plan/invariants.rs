@@ -1,0 +1,299 @@
+//! The rules that hold for a tool, whichever format it was written in.
+
+use std::collections::HashMap;
+
+use http::HeaderName;
+
+use super::{Binding, Format, Kind, Location, Shared, Source, Style, Tool, Undeclared, show_path, wire_name};
+use crate::diagnostic::{Report, Span, Spanned, did_you_mean, quoted};
+use crate::json;
+
+const RESERVED_HEADERS: &[&str] = &[
+    "authorization",
+    "proxy-authorization",
+    "host",
+    "content-type",
+    "content-length",
+    "transfer-encoding",
+    "connection",
+    "cookie",
+    "x-http-method-override",
+    "x-http-method",
+    "x-method-override",
+];
+
+pub fn is_reserved_header(name: &str) -> bool {
+    // CGI gateways read `_` as `-`.
+    RESERVED_HEADERS.contains(&name.to_ascii_lowercase().replace('_', "-").as_str())
+}
+
+pub(super) fn check(tool: &Tool, report: &Report) {
+    check_places(tool, report);
+    check_placeholders(tool, report);
+    check_inputs(tool, report);
+    check_body(tool, report);
+    check_schema(tool, report);
+    for binding in &tool.bindings {
+        check_name(binding, report);
+        check_pin(binding, report);
+    }
+}
+
+/// One place has one binding.
+fn check_places(tool: &Tool, report: &Report) {
+    let mut by_root: HashMap<(Location, String), Vec<(&Binding, Vec<String>)>> = HashMap::new();
+    for binding in &tool.bindings {
+        let parts = match binding.location {
+            Location::Path => vec![binding.name.clone()],
+            Location::Header => vec![binding.name.to_ascii_lowercase().replace('_', "-")],
+            _ => wire_name::parts(&binding.name),
+        };
+        let rivals = by_root.entry((binding.location, parts.first().cloned().unwrap_or_default())).or_default();
+        let clashes = |(other, other_parts): &&(&Binding, Vec<String>)| {
+            let (inputs, same_depth) =
+                ([binding, other].map(|b| b.input().is_some()), parts.len() == other_parts.len());
+            // The keys of a deep object are checked against the pins on each call.
+            let checked_later = !same_depth && [binding, other].iter().any(|b| b.style == Style::DeepObject);
+            binding.name == other.name
+                || (binding.location == Location::Header && binding.name.eq_ignore_ascii_case(&other.name))
+                || (inputs[0] != inputs[1] && !checked_later && wire_name::overlap(&parts, other_parts))
+        };
+        match rivals.iter().find(clashes) {
+            Some((other, _)) => report_clash(other, binding, report),
+            None => rivals.push((binding, parts)),
+        }
+    }
+}
+
+fn report_clash(first: &Binding, second: &Binding, report: &Report) {
+    let is_credential = |binding: &Binding| matches!(binding.source, Source::Credential(_));
+    let (problem, help) = match (first.input().is_some(), second.input().is_some()) {
+        _ if is_credential(first) || is_credential(second) => {
+            ("is the one that `auth` uses", "remove it; `auth` alone fills this place")
+        }
+        (true, true) => ("is filled by two inputs", "keep one of them, or send one under another name"),
+        (false, false) => ("is pinned twice", "keep one of the pins"),
+        _ => ("is both pinned and an input", "pin it or offer it, not both"),
+    };
+    report.clash(first.span, second.span, format!("{first} {problem}"), help);
+}
+
+fn check_placeholders(tool: &Tool, report: &Report) {
+    let path = &tool.path.value;
+    let bound = || tool.bindings.iter().filter(|binding| binding.location == Location::Path);
+    for name in path.placeholders().filter(|name| !bound().any(|binding| binding.name == *name)) {
+        let message = format!("nothing fills the path placeholder {}", quoted(name));
+        report.error(tool.path.span, message, "map an input to it in `path_params`, or pin it");
+    }
+    for binding in bound().filter(|binding| !path.placeholders().any(|name| name == binding.name)) {
+        report.error(
+            binding.span,
+            path.no_such_placeholder(&binding.name),
+            did_you_mean(&binding.name, path.placeholders()),
+        );
+    }
+}
+
+fn check_inputs(tool: &Tool, report: &Report) {
+    let mut kinds: HashMap<&[String], (Kind, Span)> = HashMap::new();
+    for (binding, input) in tool.inputs() {
+        input.rule.check(&show_path(&input.path), binding.span, report);
+        let parents = (1..input.path.len()).map(|length| (&input.path[..length], Kind::Object));
+        for (path, kind) in parents.chain([(input.path.as_slice(), input.rule.kind)]) {
+            let (known, span) = *kinds.entry(path).or_insert((kind, binding.span));
+            if known.covers(kind) {
+                kinds.insert(path, (kind, binding.span));
+            } else if !kind.covers(known) {
+                let message = format!(
+                    "the input {} is read as {} and as {}",
+                    quoted(&show_path(path)),
+                    known.phrase(),
+                    kind.phrase()
+                );
+                report.clash(span, binding.span, message, "give it one type, or use two inputs");
+            }
+        }
+    }
+    let names = || tool.inputs().filter_map(|(_, input)| input.path.first().map(String::as_str));
+    for group in &tool.controls.exclusive {
+        let fault =
+            |problem: String, help: &str| report.error(group.span, format!("`mutually-exclusive` {problem}"), help);
+        if group.value.len() < 2 {
+            fault("needs two or more inputs".into(), "name the inputs that cannot be given together");
+        }
+        for (index, name) in group.value.iter().enumerate() {
+            if !names().any(|known| known == name) {
+                fault(format!("names {}, which is not an input", quoted(name)), &did_you_mean(name, names()));
+            } else if group.value[..index].contains(name) {
+                fault(format!("names {} twice", quoted(name)), "name each input once");
+            } else if tool.inputs().any(|(binding, input)| input.path == [name.clone()] && tool.always_needs(binding)) {
+                fault(
+                    format!("names {}, which is required", quoted(name)),
+                    "make it optional, or the others can never be given",
+                );
+            }
+        }
+    }
+}
+
+fn check_body(tool: &Tool, report: &Report) {
+    let Some(body) = &tool.body else { return };
+    for binding in tool.bindings.iter().filter(|binding| binding.location.is_body()) {
+        let input = binding.input();
+        let is_one_value = binding.location == Location::WholeBody && input.is_some_and(|input| !input.path.is_empty());
+        if !body.format.has_keys() && !is_one_value {
+            let message = format!("a body with the content type {} has no keys to fill", quoted(&body.media_type));
+            report.error(binding.span, message, "send one input as the whole body, or use a JSON or form content type");
+        }
+        if input.is_some_and(|input| input.rule.file.is_some())
+            && !matches!(body.format, Format::Multipart | Format::Binary)
+        {
+            report.error(
+                binding.span,
+                format!("{binding} is a file, but the body is not multipart"),
+                "set the content type to `multipart/form-data`",
+            );
+        }
+    }
+}
+
+fn check_name(binding: &Binding, report: &Report) {
+    let is_token = HeaderName::from_bytes(binding.name.as_bytes()).is_ok();
+    let is_authorization = matches!(binding.source, Source::Credential(_))
+        && ["authorization", "cookie"].iter().any(|name| binding.name.eq_ignore_ascii_case(name));
+    match binding.location {
+        Location::Header | Location::Cookie if !is_token => {
+            report.error(binding.span, format!("{binding} is not a valid name"), "use letters, digits and `-`");
+        }
+        Location::Header if is_reserved_header(&binding.name) && !is_authorization => {
+            let help = match binding.name.to_ascii_lowercase().as_str() {
+                "authorization" => "credentials belong in `auth`",
+                "content-type" => "set the body's content type instead",
+                "cookie" => "map cookies one by one, with a connector's `cookie_params`",
+                _ => "remove it; tenon and the method decide this header",
+            };
+            report.error(binding.span, format!("{binding} is reserved"), help);
+        }
+        Location::Query if binding.name.is_empty() => {
+            report.error(binding.span, "a query parameter has no name", "name it")
+        }
+        _ => {}
+    }
+}
+
+fn check_pin(binding: &Binding, report: &Report) {
+    let Source::Pin(value) = &binding.source else { return };
+    if binding.location.is_body() {
+        return;
+    }
+    for text in json::each(value).iter().map(json::plain) {
+        if let Some(problem) = binding.location.objection_to(&text) {
+            report.error(binding.span, format!("the pin for {binding} {problem}"), "change the pinned value");
+        }
+        if let Some(restriction) = binding.restriction.as_ref().filter(|restriction| !restriction.allows(&text)) {
+            let message = format!("the pin for {binding} does not match its `restrict`");
+            report.clash(restriction.span, binding.span, message, "change the pin or the globs");
+        }
+    }
+}
+
+/// The schema shows no pin, and lets the caller give what the mappings read.
+fn check_schema(tool: &Tool, report: &Report) {
+    let is_read = |name: &str| tool.inputs().any(|(_, input)| input.path.first().is_some_and(|first| first == name));
+    let declared = tool.declared.as_ref();
+    let passed_whole =
+        tool.inputs().find(|(binding, _)| binding.location == Location::WholeBody).map(|(_, input)| &input.path);
+    for pin in tool.bindings.iter().filter(|binding| binding.input().is_none()) {
+        let parts = wire_name::parts(&pin.name);
+        let in_body =
+            |name: &str| pin.location == Location::Body && wire_name::overlap(&parts, &wire_name::parts(name));
+        if let Some(Spanned { value: schema, span }) = declared {
+            let shown = schema.property_names(&[]).any(|name| name == pin.name && !is_read(name))
+                || passed_whole.is_some_and(|path| schema.property_names(path).any(in_body));
+            if shown {
+                report.clash(
+                    *span,
+                    pin.span,
+                    format!("`input_schema` shows {pin}, which is pinned"),
+                    "remove it from the schema",
+                );
+            }
+        }
+        for (binding, input) in tool.inputs() {
+            let inside_body = passed_whole.and_then(|path| input.path.strip_prefix(path.as_slice())?.first());
+            if inside_body.is_some_and(|name| in_body(name)) {
+                let message = format!("{pin} is pinned, but {binding} reads it from the body's input");
+                report.clash(pin.span, binding.span, message, "read the value from an input of another name");
+            }
+        }
+    }
+    let Some(Spanned { value: schema, span }) = declared else { return };
+    for (binding, name) in tool.inputs().filter_map(|(binding, input)| Some((binding, input.path.first()?))) {
+        if !schema.declares(name) {
+            let message = format!("{binding} reads {}, which `input_schema` does not show", quoted(name));
+            let help = "add it to the schema's `properties`";
+            match tool.undeclared {
+                Undeclared::Refused => report.clash(*span, binding.span, message, help),
+                Undeclared::Dropped => report.warn(binding.span, message, help),
+            }
+        }
+    }
+}
+
+/// Each `restrict` has something to hold, and does not seem to hold more than it does.
+pub fn check_restrictions(tools: &[Tool], shared: &Shared, every_tool_was_read: bool, report: &Report) {
+    let bindings = || tools.iter().flat_map(|tool| &tool.bindings);
+    for (index, restriction) in shared.restrictions.iter().enumerate() {
+        let name = &restriction.name;
+        if let Some(earlier) = shared.restrictions[..index].iter().find(|earlier| earlier.name == *name) {
+            report.clash(
+                earlier.span,
+                restriction.span,
+                format!("{} is restricted twice", quoted(name)),
+                "list all its globs in one `restrict`",
+            );
+        }
+        if every_tool_was_read && !bindings().any(|binding| binding.restriction.is_some() && binding.name == *name) {
+            let known = bindings().filter(|binding| matches!(binding.location, Location::Path | Location::Query));
+            let known: indexmap::IndexSet<&str> = known.map(|binding| binding.name.as_str()).collect();
+            let message = format!(
+                "`restrict` names {}, which is no path placeholder or query parameter of any tool",
+                quoted(name)
+            );
+            report.error(restriction.span, message, did_you_mean(name, known));
+        }
+        for binding in bindings().filter(|binding| binding.restriction.is_none()) {
+            if binding
+                .input()
+                .is_some_and(|input| binding.name.eq_ignore_ascii_case(name) || input.path == [name.clone()])
+            {
+                let message = format!("`restrict` for {} does not cover {binding}", quoted(name));
+                report.warn(binding.span, message, "`restrict` holds path and query parameters by their exact upstream name; pin this one, or give it an enum");
+            }
+        }
+    }
+}
+
+/// Tool names are unique, and of a form that every client accepts.
+pub fn check_names<'a>(names: impl IntoIterator<Item = &'a Spanned<String>>, report: &Report) {
+    let mut seen = HashMap::new();
+    for Spanned { value: name, span } in names {
+        if !(1..=64).contains(&name.len())
+            || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+        {
+            report.error(
+                *span,
+                format!("{} cannot be a tool name", quoted(name)),
+                "use 1 to 64 letters, digits, `_` and `-`",
+            );
+        }
+        if let Some(earlier) = seen.insert(name, *span) {
+            report.clash(
+                earlier,
+                *span,
+                format!("the tool {} is defined twice", quoted(name)),
+                "rename or remove one of them",
+            );
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! What every file format compiles to, and everything else reads.
+//!
+//! A tool is a list of bindings: a place in the request, and the one source that fills it.
+//! [`Tool::new`] is the only way to make a tool, and holds the rules that all formats share.
+
+mod binding;
+mod body;
+mod declared;
+mod invariants;
+mod restriction;
+mod rule;
+mod schema;
+mod template;
+mod tool;
+mod value;
+pub mod wire_name;
+
+pub use binding::{Binding, Input, Location, Source, Style, show_path};
+pub use body::{Body, Format};
+pub use declared::DeclaredSchema;
+pub use invariants::{check_names, check_restrictions, is_reserved_header};
+pub use restriction::Restriction;
+pub use rule::{Field, Kind, Pattern, Rule};
+pub use template::{BaseUrl, Piece, Template};
+pub use tool::{Controls, Draft, METHODS, Shared, Tool, Undeclared};
+pub use value::{Credential, Lookup, Origin, ValueSource};
+
+/// The flags that `tenon run` keeps for itself.
+pub const RESERVED_FLAGS: [&str; 4] = ["dry-run", "query", "output", "body-file"];
+
+/// One definition, compiled.
+#[derive(Debug)]
+pub struct Plan {
+    pub name: String,
+    pub tools: Vec<Tool>,
+}

@@ -1,0 +1,165 @@
+//! One granted operation.
+
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use http::Method;
+
+use super::{BaseUrl, Binding, Body, DeclaredSchema, Format, Input, Kind, Location, Restriction, Source, Template};
+use super::{invariants, schema};
+use crate::diagnostic::{Report, Spanned};
+use crate::json::Object;
+
+pub const METHODS: [Method; 6] = [Method::GET, Method::HEAD, Method::POST, Method::PUT, Method::PATCH, Method::DELETE];
+
+/// What becomes of top-level input that no binding reads. It never travels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Undeclared {
+    Dropped,
+    Refused,
+}
+
+/// A tool as a front end read it, before the rules are checked.
+#[derive(Debug)]
+pub struct Draft {
+    pub name: Spanned<String>,
+    pub description: Option<String>,
+    pub method: Method,
+    pub base_url: Arc<BaseUrl>,
+    pub path: Spanned<Template>,
+    pub bindings: Vec<Binding>,
+    pub body: Option<Body>,
+    pub undeclared: Undeclared,
+    /// The body is projected from a document that flags cannot carry.
+    pub projects: bool,
+    pub declared: Option<Spanned<DeclaredSchema>>,
+    pub controls: Controls,
+}
+
+/// What a tool does besides mapping its input.
+#[derive(Debug, Default)]
+pub struct Controls {
+    /// Groups of inputs, of which a call may give at most one each.
+    pub exclusive: Vec<Spanned<Vec<String>>>,
+    pub follow_redirects: bool,
+}
+
+/// What a definition says of all its tools.
+#[derive(Debug, Default)]
+pub struct Shared {
+    /// Credentials and fixed headers.
+    pub bindings: Vec<Binding>,
+    pub restrictions: Vec<Arc<Restriction>>,
+}
+
+#[derive(Debug)]
+pub struct Tool {
+    parts: Draft,
+    /// Every restricted name of the definition, also those that this tool has no binding for.
+    pub restrictions: Vec<Arc<Restriction>>,
+    schema: OnceLock<Arc<Object>>,
+}
+
+impl Tool {
+    /// Joins a draft with the definition's shared parts, and reports each rule that it breaks.
+    pub fn new(mut draft: Draft, shared: &Shared, report: &Report) -> Self {
+        draft.bindings.extend(shared.bindings.iter().cloned());
+        let has_body_pins =
+            draft.bindings.iter().any(|binding| binding.location.is_body() && binding.input().is_none());
+        for binding in &mut draft.bindings {
+            if matches!(binding.location, Location::Path | Location::Query) {
+                binding.restriction = shared.restrictions.iter().find(|rule| rule.name == binding.name).cloned();
+            }
+            settle_input(
+                binding,
+                draft.body.as_ref(),
+                has_body_pins,
+                draft.declared.as_ref().map(|schema| &schema.value),
+            );
+        }
+        if let Some(body) = &mut draft.body {
+            body.optional &= !has_body_pins;
+        }
+        let tool = Self { parts: draft, restrictions: shared.restrictions.clone(), schema: OnceLock::new() };
+        invariants::check(&tool, report);
+        tool
+    }
+
+    pub fn name(&self) -> &str {
+        &self.parts.name.value
+    }
+
+    pub fn description(&self) -> String {
+        self.parts
+            .description
+            .clone()
+            .filter(|text| !text.trim().is_empty())
+            .unwrap_or_else(|| format!("{} ({} {})", self.name().replace('_', " "), self.method, self.visible_path()))
+    }
+
+    /// The path as the model may know it, without the names of pinned placeholders.
+    fn visible_path(&self) -> String {
+        let pinned =
+            self.bindings.iter().filter(|binding| binding.location == Location::Path && binding.input().is_none());
+        pinned.fold(self.path.value.to_string(), |path, pin| path.replace(&format!("{{{}}}", pin.name), "…"))
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = (&Binding, &Input)> {
+        self.bindings.iter().filter_map(|binding| Some((binding, binding.input()?)))
+    }
+
+    /// Whether a call that gives no body field may still not leave this input out.
+    pub fn always_needs(&self, binding: &Binding) -> bool {
+        let in_optional_body = binding.location.is_body() && self.body.as_ref().is_some_and(|body| body.optional);
+        binding.input().is_some_and(|input| input.required) && !in_optional_body
+    }
+
+    pub fn takes_whole_input(&self) -> bool {
+        self.inputs().any(|(_, input)| input.path.is_empty())
+    }
+
+    /// The JSON Schema that the model sees.
+    pub fn schema(&self) -> &Arc<Object> {
+        self.schema.get_or_init(|| match &self.declared {
+            Some(declared) => declared.value.advertised(),
+            None => Arc::new(schema::derive(self)),
+        })
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.method.is_safe()
+    }
+
+    pub fn is_destructive(&self) -> bool {
+        matches!(self.method, Method::PUT | Method::PATCH | Method::DELETE)
+    }
+}
+
+/// Reading only, so that a checked tool stays as it was checked.
+impl Deref for Tool {
+    type Target = Draft;
+
+    fn deref(&self) -> &Draft {
+        &self.parts
+    }
+}
+
+/// Gives an input the demands that follow from its place.
+fn settle_input(binding: &mut Binding, body: Option<&Body>, has_body_pins: bool, declared: Option<&DeclaredSchema>) {
+    let Source::Input(input) = &mut binding.source else { return };
+    input.required |= binding.location == Location::Path || binding.restriction.is_some();
+    let rule = &mut input.rule;
+    if rule.kind == Kind::Scalar && declared.is_some_and(|schema| schema.admits_compound(&input.path)) {
+        (rule.kind, rule.items) = (Kind::Any, Kind::Any);
+    }
+    if let (Location::WholeBody, Some(body)) = (binding.location, body) {
+        rule.kind = match body.format {
+            Format::Json if !has_body_pins => rule.kind,
+            Format::Json | Format::Form | Format::Multipart => Kind::Object,
+            Format::Text | Format::Binary => Kind::String,
+        };
+        if body.format == Format::Binary {
+            rule.file = Some(body.media_type.clone());
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Joins the prepared parts and the late values into the request that leaves.
+
+use std::borrow::Cow;
+
+use bytes::Bytes;
+use http::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE, COOKIE, USER_AGENT};
+use http::{HeaderMap, HeaderName, HeaderValue, Method};
+
+use super::problem::{Place, Refusal};
+use super::{Part, Prepared, encode};
+use crate::outcome::ErrorKind;
+use crate::plan::{Binding, Location, Piece, Source, Template};
+
+/// An HTTP request. One that is handed out has its credentials masked.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub(crate) method: Method,
+    pub(crate) url: String,
+    pub(crate) headers: HeaderMap,
+    pub(crate) body: Option<Bytes>,
+}
+
+impl Request {
+    /// The method, in capitals.
+    pub fn method(&self) -> &str {
+        self.method.as_str()
+    }
+
+    /// The whole URL, percent-encoded.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Every header but `host` and `content-length`, with names in lower case.
+    pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.headers.iter().map(|(name, value)| (name.as_str(), str::from_utf8(value.as_bytes()).unwrap_or_default()))
+    }
+
+    /// The body, if the operation has one.
+    pub fn body(&self) -> Option<&[u8]> {
+        self.body.as_deref()
+    }
+}
+
+/// As it stands on the wire, but for a body that is not text.
+impl std::fmt::Display for Request {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.method, self.url)?;
+        self.headers().try_for_each(|(name, value)| write!(f, "\n{name}: {value}"))?;
+        match self.body().map(|bytes| (bytes.len(), str::from_utf8(bytes))) {
+            None => Ok(()),
+            Some((_, Ok(text))) => write!(f, "\n\n{text}"),
+            Some((length, Err(_))) => write!(f, "\n\n[{length} bytes of binary data]"),
+        }
+    }
+}
+
+pub enum Late {
+    Value(String),
+    /// Stands in for a value that must not be shown or was not read. It is not encoded.
+    Mask(String),
+}
+
+/// What was read for one call.
+pub struct LateValues<'t> {
+    pub base_url: Cow<'t, str>,
+    pub by_binding: Vec<(&'t Binding, Late)>,
+}
+
+impl Prepared<'_> {
+    pub fn assemble(&self, late: &LateValues<'_>) -> Result<Request, Refusal> {
+        let mut refusal = Refusal::default();
+        let mut url = String::with_capacity(late.base_url.len() + 128);
+        url += &late.base_url;
+        for piece in &self.tool.path.value.pieces {
+            match piece {
+                Piece::Text(text) => url += text,
+                Piece::Placeholder(name) => url.extend(
+                    self.parts_in(Location::Path)
+                        .filter(|part| part.name == *name)
+                        .map(|part| part.text(late, &mut refusal)),
+                ),
+            }
+        }
+        if Template::would_collapse(&url[late.base_url.len()..]) {
+            refusal.add(&Place::Named(""), "would make a `.` or `..` segment of the path");
+        }
+        for (index, part) in self.parts_in(Location::Query).enumerate() {
+            url.extend([if index == 0 { "?" } else { "&" }, &encode(&part.name), "=", &part.text(late, &mut refusal)]);
+        }
+        let headers = self.headers(late, &mut refusal);
+        refusal.or(Request {
+            method: self.tool.method.clone(),
+            url,
+            headers,
+            body: self.body.as_ref().map(|body| body.bytes.clone()),
+        })
+    }
+
+    fn headers(&self, late: &LateValues<'_>, refusal: &mut Refusal) -> HeaderMap {
+        let mut headers = HeaderMap::with_capacity(8);
+        headers.insert(USER_AGENT, const { HeaderValue::from_static(concat!("tenon/", env!("CARGO_PKG_VERSION"))) });
+        headers.insert(ACCEPT, const { HeaderValue::from_static("application/json, */*;q=0.5") });
+        headers.insert(ACCEPT_ENCODING, const { HeaderValue::from_static("gzip, deflate, br") });
+        for part in self.parts_in(Location::Header) {
+            match (
+                HeaderName::from_bytes(part.name.as_bytes()),
+                HeaderValue::from_bytes(part.text(late, refusal).as_bytes()),
+            ) {
+                (Ok(name), Ok(mut value)) => {
+                    value.set_sensitive(part.text.is_none());
+                    headers.insert(name, value);
+                }
+                _ => refusal.add(&Place::of(part.binding), "cannot be sent as a header"),
+            }
+        }
+        let cookies: Vec<String> = self
+            .parts_in(Location::Cookie)
+            .map(|part| format!("{}={}", encode(&part.name), part.text(late, refusal)))
+            .collect();
+        let cookies = (!cookies.is_empty()).then(|| (COOKIE, cookies.join("; ")));
+        for (name, text) in
+            cookies.into_iter().chain(self.body.as_ref().map(|body| (CONTENT_TYPE, body.content_type.clone())))
+        {
+            match HeaderValue::try_from(text) {
+                Ok(value) => drop(headers.insert(name, value)),
+                Err(_) => {
+                    refusal.blame(ErrorKind::Setup, &Place::Named(name.as_str()), "cannot be sent as a header".into())
+                }
+            }
+        }
+        headers
+    }
+}
+
+impl Part<'_> {
+    /// Encoded for its location. A late value is held to the same rules as an input, but never quoted.
+    pub fn text<'a>(&'a self, late: &'a LateValues<'_>, refusal: &mut Refusal) -> Cow<'a, str> {
+        let binding = self.binding;
+        let mut fail = |kind, problem: &str| {
+            let source =
+                if let Source::Lookup(lookup) = &binding.source { lookup.value.to_string() } else { "`auth`".into() };
+            refusal.blame(kind, &Place::Named(&binding.name), format!("the value from {source} {problem}"));
+            Cow::Borrowed("")
+        };
+        let value = match (&self.text, late.by_binding.iter().find(|(read, _)| std::ptr::eq(*read, binding))) {
+            (Some(text), _) | (None, Some((_, Late::Mask(text)))) => return text.into(),
+            (None, Some((_, Late::Value(value)))) => value,
+            (None, None) => return fail(ErrorKind::Internal, "was not read"),
+        };
+        match binding.location.objection_to(value) {
+            Some(objection) => fail(ErrorKind::Setup, objection),
+            None if binding.restriction.as_ref().is_some_and(|restriction| !restriction.allows(value)) => {
+                fail(ErrorKind::Policy, "does not match its `restrict`")
+            }
+            None if binding.location == Location::Header => value.into(),
+            None => encode(value),
+        }
+    }
+}

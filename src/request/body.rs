@@ -1,0 +1,149 @@
+//! The checked body fields, as bytes in the body's media type.
+
+use std::borrow::Cow;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT as BASE64;
+use bytes::Bytes;
+use percent_encoding::percent_decode_str;
+use serde::Serializer;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use super::caller_keys::Taken;
+use super::problem::{Place, Refusal};
+use super::style;
+use crate::json;
+use crate::plan::{Binding, Body, Format, Kind, Location, Style, Tool};
+
+pub struct Encoded {
+    pub content_type: String,
+    pub bytes: Bytes,
+}
+
+/// A top-level key of the body, and the binding that it came through.
+type Member<'a> = (&'a Binding, &'a str, &'a Value);
+
+pub fn encode(tool: &Tool, body: &Body, fields: &[(&Binding, Cow<'_, Value>)], refusal: &mut Refusal) -> Encoded {
+    let mut content_type = body.media_type.clone();
+    let bytes = match (body.format, fields) {
+        (Format::Json, [(binding, value)]) if binding.location == Location::WholeBody && !value.is_object() => {
+            value.to_string().into_bytes()
+        }
+        (Format::Json, _) => {
+            let (mut bytes, members) = (Vec::with_capacity(128), members(tool, fields, refusal));
+            // Writing JSON values to memory cannot fail.
+            let _ =
+                serde_json::Serializer::new(&mut bytes).collect_map(members.iter().map(|(_, key, value)| (key, value)));
+            bytes
+        }
+        (Format::Form, _) => form(tool, &members(tool, fields, refusal), refusal),
+        (Format::Multipart, _) => multipart(tool, &members(tool, fields, refusal), &mut content_type, refusal),
+        (Format::Text, [(_, value)]) => value.as_str().unwrap_or_default().into(),
+        (Format::Binary, [(binding, value)]) => File::decode(binding, value, refusal).bytes,
+        (Format::Text | Format::Binary, _) => Vec::new(),
+    };
+    Encoded { content_type, bytes: bytes.into() }
+}
+
+fn members<'a>(tool: &Tool, fields: &'a [(&'a Binding, Cow<'_, Value>)], refusal: &mut Refusal) -> Vec<Member<'a>> {
+    let mut members = Vec::with_capacity(fields.len());
+    for (binding, value) in fields {
+        if binding.location == Location::Body {
+            members.push((*binding, binding.name.as_str(), value.as_ref()));
+            continue;
+        }
+        let taken = Taken::beside(tool, binding);
+        for (key, value) in value.as_object().into_iter().flatten() {
+            taken.check(key, refusal);
+            members.push((*binding, key.as_str(), value));
+        }
+    }
+    members
+}
+
+fn form(tool: &Tool, members: &[Member<'_>], refusal: &mut Refusal) -> Vec<u8> {
+    let pairs = members.iter().flat_map(|(binding, name, value)| match value {
+        Value::Null => Vec::new(),
+        _ => style::spread(tool, binding, name, value, style::encode, refusal),
+    });
+    pairs.map(|(name, text)| format!("{}={text}", style::encode(&name))).collect::<Vec<_>>().join("&").into_bytes()
+}
+
+fn multipart(tool: &Tool, members: &[Member<'_>], content_type: &mut String, refusal: &mut Refusal) -> Vec<u8> {
+    let quote = |text: &str| text.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A").replace('\\', "%5C");
+    let part = |name: &str, more: &str, content: &[u8]| {
+        [format!("Content-Disposition: form-data; name=\"{}\"{more}\r\n\r\n", quote(name)).as_bytes(), content].concat()
+    };
+    let mut parts = Vec::new();
+    for &(binding, name, value) in members.iter().filter(|(.., value)| !value.is_null()) {
+        let is_structured = |value: &Value| !json::each(value).iter().all(|item| Kind::Scalar.admits(item));
+        if let Some(usual_type) = binding.input().and_then(|input| input.rule.file.as_ref()) {
+            for file in json::each(value).iter().map(|item| File::decode(binding, item, refusal)) {
+                let (file_name, media_type) =
+                    (file.name.as_deref().unwrap_or(name), file.media_type.as_ref().unwrap_or(usual_type));
+                parts.push(part(
+                    name,
+                    &format!("; filename=\"{}\"\r\nContent-Type: {media_type}", quote(file_name)),
+                    &file.bytes,
+                ));
+            }
+        } else if binding.style == Style::Json || (binding.style == Style::Nested && is_structured(value)) {
+            parts.push(part(name, "\r\nContent-Type: application/json", value.to_string().as_bytes()));
+        } else {
+            let pairs = style::spread(tool, binding, name, value, style::verbatim, refusal);
+            parts.extend(pairs.iter().map(|(name, text)| part(name, "", text.as_bytes())));
+        }
+    }
+    // No content can hold its own hash, so no input can end a part early.
+    let digest = parts.iter().fold(Sha256::new(), |hash, part| hash.chain_update(part)).finalize();
+    let boundary: String = digest[..20].iter().map(|byte| format!("{byte:02x}")).collect();
+    *content_type = format!("multipart/form-data; boundary={boundary}");
+    let mut bytes = Vec::new();
+    for part in parts {
+        bytes.extend([b"--", boundary.as_bytes(), b"\r\n", &part, b"\r\n"].into_iter().flatten());
+    }
+    bytes.extend(format!("--{boundary}--\r\n").bytes());
+    bytes
+}
+
+#[derive(Default)]
+struct File {
+    name: Option<String>,
+    media_type: Option<String>,
+    bytes: Vec<u8>,
+}
+
+impl File {
+    /// From base64, or from `data:TYPE;name=NAME;base64,BYTES`.
+    fn decode(binding: &Binding, value: &Value, refusal: &mut Refusal) -> Self {
+        Self::parse(value).unwrap_or_else(|| {
+            refusal.add(
+                &Place::of(binding),
+                "expected a file's bytes in base64, or a data URL such as data:text/plain;name=a.txt;base64,aGk=",
+            );
+            Self::default()
+        })
+    }
+
+    fn parse(value: &Value) -> Option<Self> {
+        let text = value.as_str()?;
+        let (about, content) = match text.strip_prefix("data:") {
+            Some(url) => url.split_once(";base64,")?,
+            None => ("", text),
+        };
+        let mut about = about.split(';');
+        let media_type = match about.next()? {
+            "" => None,
+            text => Some(text.parse::<mime::Mime>().ok()?.essence_str().to_owned()),
+        };
+        let name = about
+            .find_map(|parameter| parameter.strip_prefix("name="))
+            .map(|name| percent_decode_str(name).decode_utf8_lossy().into_owned());
+        if name.as_deref().is_some_and(|name| name.contains(['/', '\\']) || Location::Path.objection_to(name).is_some())
+        {
+            return None;
+        }
+        Some(Self { name, media_type, bytes: BASE64.decode(content.replace(['\r', '\n'], "")).ok()? })
+    }
+}

@@ -1,0 +1,115 @@
+//! Holds one value to its rule. Nothing is coerced.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+
+use serde_json::Value;
+
+use super::problem::{Place, Refusal, show};
+use crate::diagnostic::{did_you_mean, either, quoted};
+use crate::json::{self, Object};
+use crate::plan::{Binding, Field, Kind, Rule};
+
+pub const PAST_64_BITS: &str = "expected an integer within 64 bits, written out in digits";
+
+/// The value as it goes on the wire: declared fields under their upstream names, and nothing else.
+pub fn against<'v>(rule: &Rule, value: &'v Value, place: &Place<'_>, refusal: &mut Refusal) -> Cow<'v, Value> {
+    let Some(items) = value.as_array().filter(|_| matches!(rule.kind, Kind::Array | Kind::Any)) else {
+        return element(rule, rule.kind, value, place, refusal);
+    };
+    if let Some(least) = rule.min_items.filter(|least| items.len() < *least) {
+        refusal.add(place, format!("expected at least {least} items, got {}", items.len()));
+    }
+    if let Some(most) = rule.max_items.filter(|most| items.len() > *most) {
+        refusal.add(place, format!("expected at most {most} items, got {}", items.len()));
+    }
+    let checked = items
+        .iter()
+        .enumerate()
+        .map(|(index, item)| element(rule, rule.items, item, &Place::Item(place, index), refusal));
+    if rule.fields.is_some() {
+        return Cow::Owned(checked.map(Cow::into_owned).collect());
+    }
+    checked.for_each(drop);
+    Cow::Borrowed(value)
+}
+
+fn element<'v>(rule: &Rule, kind: Kind, value: &'v Value, place: &Place<'_>, refusal: &mut Refusal) -> Cow<'v, Value> {
+    let mut expect =
+        |wanted: &dyn std::fmt::Display| refusal.add_with(place, || format!("expected {wanted}, got {}", show(value)));
+    if !kind.admits(value) {
+        if kind == Kind::Integer && is_inexact_integer(value) {
+            refusal.add(place, PAST_64_BITS);
+        } else {
+            expect(&kind.phrase());
+        }
+        return Cow::Borrowed(value);
+    }
+    if let Some(pattern) =
+        rule.pattern.as_ref().filter(|pattern| !value.as_str().is_some_and(|text| pattern.matches(text)))
+    {
+        expect(&format_args!("a string that matches {}", quoted(&pattern.text)));
+    }
+    for (bound, beyond, word) in [(&rule.minimum, Ordering::Less, "least"), (&rule.maximum, Ordering::Greater, "most")]
+    {
+        if let Some(bound) =
+            bound.as_ref().filter(|bound| value.as_number().is_none_or(|number| json::compare(number, bound) == beyond))
+        {
+            expect(&format_args!("a number of at {word} {bound}"));
+        }
+    }
+    if let Some(choices) = rule.choices.as_ref().filter(|choices| !choices.contains(value)) {
+        expect(&either(choices.iter().map(Value::to_string)));
+    }
+    match (&rule.fields, value) {
+        (Some(fields), Value::Object(given)) => Cow::Owned(object(fields, given, place, refusal)),
+        _ => Cow::Borrowed(value),
+    }
+}
+
+fn object(fields: &[Field], given: &Object, place: &Place<'_>, refusal: &mut Refusal) -> Value {
+    let names = || fields.iter().map(|field| field.name.as_str());
+    for (key, _) in given.iter().filter(|(key, value)| !value.is_null() && !names().any(|name| name == *key)) {
+        refusal.add_with(&Place::Key(place, key), || format!("not a declared field; {}", did_you_mean(key, names())));
+    }
+    let mut checked = Object::new();
+    for field in fields {
+        let place = Place::Key(place, &field.name);
+        match given.get(&field.name).filter(|value| !value.is_null()) {
+            Some(value) => {
+                drop(checked.insert(field.wire_name.clone(), against(&field.rule, value, &place, refusal).into_owned()))
+            }
+            None if field.required => refusal.add(&place, missing(&field.rule)),
+            None => {}
+        }
+    }
+    checked.into()
+}
+
+/// A whole number that was read as a double, and so may have been rounded.
+pub fn is_inexact_integer(value: &Value) -> bool {
+    value.is_f64() && value.as_f64().is_some_and(|number| number.abs() >= json::LARGEST_EXACT_DOUBLE)
+}
+
+pub fn missing(rule: &Rule) -> String {
+    let kind = if rule.kind == Kind::Array { Kind::Array } else { rule.implied_element() };
+    format!("required, but missing; expected {}", kind.phrase())
+}
+
+pub fn restriction(binding: &Binding, value: &Value, place: &Place<'_>, refusal: &mut Refusal) {
+    let Some(restriction) = &binding.restriction else { return };
+    // The upstream splits a joined list, so one item with a separator in it would count as two.
+    let separator = super::style::separator(binding.style)
+        .filter(|_| value.is_array() || binding.input().is_some_and(|input| input.rule.kind == Kind::Any));
+    let is_allowed = |item: &Value| {
+        let text = json::plain(item);
+        Kind::Scalar.admits(item)
+            && restriction.allows(&text)
+            && separator.is_none_or(|separator| !text.contains(separator))
+    };
+    let items = json::each(value);
+    for stray in items.iter().filter(|item| !is_allowed(item)).chain(items.is_empty().then_some(value)) {
+        refusal
+            .forbid(place, format!("not allowed: it must match {}, got {}", either(&restriction.globs), show(stray)));
+    }
+}

@@ -1,0 +1,117 @@
+//! Everything that is wrong with one input, by the caller's own names.
+
+use std::fmt;
+
+use serde_json::Value;
+
+use crate::diagnostic::quoted;
+use crate::json;
+use crate::outcome::{CallError, ErrorKind};
+use crate::plan::{Binding, show_path};
+
+/// One bad array must not fill the model's context.
+const MOST_PROBLEMS: usize = 100;
+
+#[derive(Debug, Default)]
+pub struct Refusal {
+    pub problems: Vec<Problem>,
+    unlisted: usize,
+    /// Set where something other than the input's form is to blame.
+    kind: Option<ErrorKind>,
+}
+
+#[derive(Debug, PartialEq, serde::Serialize)]
+pub struct Problem {
+    pub input: String,
+    pub message: String,
+}
+
+/// Where in the input a value is. It becomes text only if there is a problem.
+pub enum Place<'a> {
+    Input(&'a [String]),
+    Key(&'a Place<'a>, &'a str),
+    Item(&'a Place<'a>, usize),
+    Named(&'a str),
+}
+
+impl<'a> Place<'a> {
+    pub fn of(binding: &'a Binding) -> Self {
+        binding.input().map_or(Self::Named(&binding.name), |input| Self::Input(&input.path))
+    }
+}
+
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Input(path) => f.write_str(&show_path(path)),
+            Self::Key(Self::Input([]) | Self::Named(""), key) | Self::Named(key) => f.write_str(key),
+            Self::Key(parent, key) => write!(f, "{parent}.{key}"),
+            Self::Item(parent, index) => write!(f, "{parent}[{index}]"),
+        }
+    }
+}
+
+impl Refusal {
+    pub fn add(&mut self, place: &Place<'_>, message: impl Into<String>) {
+        self.add_with(place, || message.into());
+    }
+
+    /// For a message that takes work to write.
+    pub fn add_with(&mut self, place: &Place<'_>, message: impl FnOnce() -> String) {
+        if self.is_full() {
+            self.unlisted += 1;
+        } else {
+            self.problems.push(Problem { input: place.to_string(), message: message() });
+        }
+    }
+
+    /// The value is well formed, but outside what the definition grants.
+    pub fn forbid(&mut self, place: &Place<'_>, message: String) {
+        self.blame(ErrorKind::Policy, place, message);
+    }
+
+    pub fn blame(&mut self, kind: ErrorKind, place: &Place<'_>, message: String) {
+        self.kind.get_or_insert(kind);
+        self.add(place, message);
+    }
+
+    pub fn count(&self) -> usize {
+        self.problems.len() + self.unlisted
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.problems.len() == MOST_PROBLEMS
+    }
+
+    pub fn or<T>(mut self, value: T) -> Result<T, Self> {
+        self.problems.dedup();
+        if self.problems.is_empty() { Ok(value) } else { Err(self) }
+    }
+}
+
+impl From<Refusal> for CallError {
+    fn from(refusal: Refusal) -> Self {
+        let mut text = String::from("The call was refused, and nothing was sent.");
+        for Problem { input, message } in &refusal.problems {
+            text += &format!("\n- {}: {message}", if input.is_empty() { "the input".into() } else { quoted(input) });
+        }
+        if refusal.unlisted > 0 {
+            text += &format!("\n- and {} more", refusal.unlisted);
+        }
+        Self::new(refusal.kind.unwrap_or(ErrorKind::Input), text)
+    }
+}
+
+/// A value that the caller sent, briefly.
+pub fn show(value: &Value) -> String {
+    const LONGEST: usize = 60;
+    match value {
+        Value::String(text) => {
+            let start = &text[..text.floor_char_boundary(LONGEST)];
+            format!("the string {}{}", Value::from(start), if start.len() < text.len() { "…" } else { "" })
+        }
+        Value::Number(number) => format!("the number {number}"),
+        Value::Bool(flag) => format!("the boolean {flag}"),
+        _ => json::kind_of(value).into(),
+    }
+}

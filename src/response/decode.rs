@@ -1,0 +1,35 @@
+//! Tells JSON, text and other bytes apart.
+
+use encoding_rs::{Encoding, UTF_8};
+use http::header::CONTENT_TYPE;
+use serde::de::IgnoredAny;
+
+use super::Response;
+use crate::json;
+use crate::outcome::Payload;
+use crate::plan::Format;
+
+pub fn payload(response: &Response) -> Payload {
+    if response.body.is_empty() {
+        return Payload::Empty;
+    }
+    let media_type: Option<mime::Mime> = response.header(CONTENT_TYPE).and_then(|text| text.parse().ok());
+    let charset = media_type
+        .as_ref()
+        .and_then(|media_type| Encoding::for_label(media_type.get_param(mime::CHARSET)?.as_str().as_bytes()));
+    let format = media_type.as_ref().map(Format::of);
+    let binary = || {
+        let media_type = media_type.as_ref().map_or("application/octet-stream", mime::Mime::essence_str).into();
+        Payload::Binary { media_type, bytes: response.body.clone() }
+    };
+    if format == Some(Format::Binary) && charset.is_none() {
+        return binary();
+    }
+    match charset.unwrap_or(UTF_8).decode(&response.body) {
+        (_, _, true) if format.is_none() => binary(),
+        (text, ..) if format != Some(Format::Text) && serde_json::from_str::<IgnoredAny>(&text).is_ok() => {
+            Payload::Json(json::compact(&text).into_owned())
+        }
+        (text, ..) => Payload::Text(text.into_owned()),
+    }
+}

@@ -1,0 +1,42 @@
+//! `POST /api/{tool}`, for callers that do not speak MCP.
+
+use http::StatusCode;
+use percent_encoding::percent_decode_str;
+
+use super::Request;
+use super::body::{self, Response};
+use crate::gateway::Gateway;
+use crate::outcome::{CallError, ErrorKind, Outcome};
+use crate::server::result::tool_result;
+
+pub async fn call(gateway: &Gateway, request: Request) -> Response {
+    let (parts, incoming) = request.into_parts();
+    let name = percent_decode_str(parts.uri.path().trim_start_matches("/api/")).decode_utf8_lossy();
+    let input =
+        body::read(&parts, incoming, &gateway.options.limits, 0).await.and_then(|text| gateway.parse_input(&text));
+    let outcome = gateway.call(&name, input).await;
+    answer(outcome.as_ref().err().map_or(StatusCode::OK, |error| status_of(error.kind())), outcome)
+}
+
+/// A refusal that is not a tool's, in the same shape as one that is.
+pub fn error(status: StatusCode, message: &str) -> Response {
+    answer(status, Err(CallError::new(ErrorKind::Policy, message)))
+}
+
+fn answer(status: StatusCode, outcome: Outcome) -> Response {
+    let mut result = tool_result(outcome);
+    result.result_type = None;
+    body::json(status, &result)
+}
+
+pub fn status_of(kind: ErrorKind) -> StatusCode {
+    match kind {
+        ErrorKind::Input => StatusCode::BAD_REQUEST,
+        ErrorKind::Policy => StatusCode::FORBIDDEN,
+        ErrorKind::NoSuchTool => StatusCode::NOT_FOUND,
+        ErrorKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+        ErrorKind::Setup | ErrorKind::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+        ErrorKind::Upstream => StatusCode::BAD_GATEWAY,
+        ErrorKind::Timeout => StatusCode::GATEWAY_TIMEOUT,
+    }
+}

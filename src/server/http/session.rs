@@ -1,0 +1,52 @@
+//! Sessions, for revisions before 2026-07-28. An id is handed out and never looked up, so any
+//! replica can take any request. It tells one client's request ids from another's.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use http::{HeaderName, HeaderValue};
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+pub const HEADER: HeaderName = HeaderName::from_static("mcp-session-id");
+
+pub fn new_id() -> String {
+    crate::random::token()
+}
+
+type Key = (HeaderValue, String);
+
+/// The calls that a `notifications/cancelled` could name.
+#[derive(Default)]
+pub struct InFlight(Mutex<HashMap<Key, CancellationToken>>);
+
+pub struct Registration<'a> {
+    calls: &'a InFlight,
+    key: Key,
+    pub token: CancellationToken,
+}
+
+impl InFlight {
+    fn calls(&self) -> MutexGuard<'_, HashMap<Key, CancellationToken>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn register(&self, session: HeaderValue, id: &str) -> Registration<'_> {
+        let (key, token) = ((session, id.to_owned()), CancellationToken::new());
+        self.calls().insert(key.clone(), token.clone());
+        Registration { calls: self, key, token }
+    }
+
+    pub fn cancel(&self, session: HeaderValue, notification: &str) {
+        let notification: Value = serde_json::from_str(notification).unwrap_or_default();
+        if let Some(token) = self.calls().get(&(session, notification["params"]["requestId"].to_string())) {
+            token.cancel();
+        }
+    }
+}
+
+impl Drop for Registration<'_> {
+    fn drop(&mut self) {
+        self.calls.calls().remove(&self.key);
+    }
+}

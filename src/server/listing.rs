@@ -1,0 +1,18 @@
+//! Tools as an MCP client sees them.
+
+use rmcp::model::{Tool as Listed, ToolAnnotations};
+
+use crate::gateway::Catalog;
+use crate::plan::Tool;
+
+pub fn list_tools(catalog: &Catalog) -> Vec<Listed> {
+    catalog.tools().map(listed).collect()
+}
+
+fn listed(tool: &Tool) -> Listed {
+    let hints = ToolAnnotations::new()
+        .read_only(tool.is_read_only())
+        .destructive(tool.is_destructive())
+        .idempotent(tool.method.is_idempotent());
+    Listed::new(tool.name().to_owned(), tool.description(), tool.schema().clone()).with_annotations(hints)
+}

@@ -1,0 +1,64 @@
+//! The MCP methods, for every transport and protocol revision.
+
+use std::sync::Arc;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, Implementation, InitializeResult, ListToolsResult, PaginatedRequestParams,
+    ServerCapabilities,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::Value;
+
+use super::envelope::Arguments;
+use super::{listing, result};
+use crate::gateway::Gateway;
+use crate::outcome::ErrorKind;
+
+#[derive(Clone)]
+pub struct Handler {
+    pub gateway: Arc<Gateway>,
+}
+
+/// What the transport attached to a request. Over HTTP it comes inside the request's parts.
+fn take<T: Clone + Send + Sync + 'static>(context: &mut RequestContext<RoleServer>) -> Option<T> {
+    match context.extensions.get_mut::<http::request::Parts>() {
+        Some(parts) => parts.extensions.remove(),
+        None => context.extensions.remove(),
+    }
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> InitializeResult {
+        let capabilities = ServerCapabilities::builder().enable_tools().enable_resources().enable_prompts().build();
+        InitializeResult::new(capabilities)
+            .with_server_info(Implementation::new(self.gateway.catalog().name(), env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(listing::list_tools(&self.gateway.catalog())))
+    }
+
+    async fn call_tool(
+        &self,
+        params: CallToolRequestParams,
+        mut context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let input = match take::<Arguments>(&mut context) {
+            Some(Arguments(input)) => input,
+            None => self.gateway.parse_input(&Value::from(params.arguments).to_string()),
+        };
+        // The SDK only trips the token. Dropping the call is what stops the upstream request.
+        match context.ct.run_until_cancelled(self.gateway.call(&params.name, input)).await {
+            None => Err(ErrorData::internal_error("The call was cancelled.", None)),
+            Some(Err(error)) if error.kind() == ErrorKind::NoSuchTool => {
+                Err(ErrorData::invalid_params(error.to_string(), None))
+            }
+            Some(outcome) => Ok(result::tool_result(outcome).into()),
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! The tools over MCP, on stdio and HTTP, and over a plain HTTP API.
+
+mod envelope;
+mod http;
+mod listing;
+mod mcp;
+mod result;
+mod stdio;
+
+pub use self::http::HttpServer;
+pub use listing::list_tools;
+pub use mcp::Handler;
+pub use stdio::serve_stdio;

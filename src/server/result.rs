@@ -1,0 +1,31 @@
+//! An outcome as an MCP tool result: notices first, and the payload once, in the last block.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
+
+use crate::outcome::{Outcome, Payload, Reply};
+
+pub fn tool_result(outcome: Outcome) -> CallToolResult {
+    match outcome {
+        Ok(reply) => CallToolResult::success(blocks(reply)),
+        Err(error) => {
+            let mut reply = error.0.reply;
+            reply.notices.push(error.0.message);
+            CallToolResult::error(blocks(reply))
+        }
+    }
+}
+
+fn blocks(reply: Reply) -> Vec<ContentBlock> {
+    let payload = match reply.payload {
+        Payload::Empty => None,
+        Payload::Json(text) | Payload::Text(text) => Some(ContentBlock::text(text)),
+        Payload::Binary { media_type, bytes } => Some(match (media_type.split('/').next(), BASE64.encode(bytes)) {
+            (Some("image"), data) => ContentBlock::image(data, media_type),
+            (Some("audio"), data) => ContentBlock::audio(data, media_type),
+            (_, data) => ContentBlock::resource(ResourceContents::blob(data, "tenon:reply").with_mime_type(media_type)),
+        }),
+    };
+    reply.notices.into_iter().map(ContentBlock::text).chain(payload).collect()
+}

@@ -1,0 +1,154 @@
+//! MCP on stdin and stdout, one message to a line.
+
+use std::io::{self, BufRead, Read};
+use std::sync::Arc;
+
+use rmcp::model::{ClientJsonRpcMessage, GetExtensions, RequestId, ServerJsonRpcMessage};
+use rmcp::service::ServerInitializeError;
+use rmcp::transport::Transport;
+use rmcp::{ErrorData, RoleServer, ServiceExt};
+use serde_json::json;
+use tokio::io::AsyncWriteExt;
+use tokio::sync::{Mutex, mpsc};
+
+use super::envelope::{ALLOWANCE, Envelope};
+use super::{Handler, result};
+use crate::gateway::Gateway;
+use crate::request;
+
+pub async fn serve_stdio(handler: Handler) -> io::Result<()> {
+    let (sender, incoming) = mpsc::channel(16);
+    let gateway = handler.gateway.clone();
+    // A thread of its own, because a read from stdin cannot be cancelled.
+    std::thread::spawn(move || read_messages(&mut io::stdin().lock(), &gateway, &sender));
+    let transport = Stdio { incoming, stdout: Arc::new(Mutex::new(tokio::io::stdout())) };
+    match handler.serve(transport).await {
+        Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
+        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+        Err(error) => Err(io::Error::other(error)),
+    }
+}
+
+enum Incoming {
+    Message(Box<ClientJsonRpcMessage>),
+    /// The answer to a line that the SDK cannot be given.
+    Answer(serde_json::Value),
+}
+
+fn read_messages(stdin: &mut impl BufRead, gateway: &Gateway, sender: &mpsc::Sender<Incoming>) -> io::Result<()> {
+    let limit = gateway.options.limits.input;
+    let longest = limit.saturating_add(ALLOWANCE);
+    loop {
+        let mut line = Vec::new();
+        if stdin.take(longest as u64).read_until(b'\n', &mut line)? == 0 {
+            return Ok(());
+        }
+        let incoming = if line.len() == longest && !line.ends_with(b"\n") {
+            refuse_oversized(&line, stdin, limit)?
+        } else if line.trim_ascii().is_empty() {
+            None
+        } else {
+            parse(&line, gateway)
+        };
+        if incoming.is_some_and(|incoming| sender.blocking_send(incoming).is_err()) {
+            return Ok(());
+        }
+    }
+}
+
+fn parse(line: &[u8], gateway: &Gateway) -> Option<Incoming> {
+    let answer = |id, error: ErrorData| Some(Incoming::Answer(json!({ "jsonrpc": "2.0", "id": id, "error": error })));
+    let Ok(line) = crate::text_file::decode(line) else {
+        return answer(None, ErrorData::parse_error("The message is not UTF-8.", None));
+    };
+    let envelope = Envelope::of(&line);
+    let lifted = envelope.lift(&line, gateway);
+    match serde_json::from_str::<ClientJsonRpcMessage>(lifted.as_ref().map_or(&line, |(rest, _)| rest)) {
+        Ok(mut message) => {
+            if let (ClientJsonRpcMessage::Request(request), Some((_, arguments))) = (&mut message, lifted) {
+                request.request.extensions_mut().insert(arguments);
+            }
+            Some(Incoming::Message(Box::new(message)))
+        }
+        Err(_) if envelope.id.is_none() && !envelope.method.is_empty() => None,
+        Err(error) if error.is_data() || envelope.id.is_some() => {
+            answer(envelope.id, ErrorData::invalid_request(error.to_string(), None))
+        }
+        Err(error) => answer(None, ErrorData::parse_error(error.to_string(), None)),
+    }
+}
+
+/// Streams through the rest of the line for its id, which some clients write last.
+fn refuse_oversized(start: &[u8], stdin: &mut impl BufRead, limit: usize) -> io::Result<Option<Incoming>> {
+    #[derive(serde::Deserialize)]
+    struct Head {
+        id: RequestId,
+        method: String,
+    }
+    let mut rest = RestOfLine { stdin, has_ended: false };
+    let head: Option<Head> = serde_json::from_reader(io::BufReader::new(start.chain(&mut rest))).ok();
+    io::copy(&mut rest, &mut io::sink())?;
+    let refusal = request::input_too_large(limit);
+    Ok(Some(Incoming::Answer(match head {
+        Some(Head { id, method }) if method == "tools/call" => {
+            json!({ "jsonrpc": "2.0", "id": id, "result": result::tool_result(Err(refusal)) })
+        }
+        head => {
+            json!({ "jsonrpc": "2.0", "id": head.map(|head| head.id), "error": ErrorData::invalid_request(refusal.to_string(), None) })
+        }
+    })))
+}
+
+struct RestOfLine<'a, R> {
+    stdin: &'a mut R,
+    has_ended: bool,
+}
+
+impl<R: BufRead> Read for RestOfLine<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.has_ended {
+            return Ok(0);
+        }
+        let available = self.stdin.fill_buf()?;
+        let length = memchr::memchr(b'\n', available).map_or(available.len(), |at| at + 1).min(buffer.len());
+        buffer[..length].copy_from_slice(&available[..length]);
+        self.has_ended = buffer[..length].ends_with(b"\n");
+        self.stdin.consume(length);
+        Ok(length)
+    }
+}
+
+struct Stdio {
+    incoming: mpsc::Receiver<Incoming>,
+    stdout: Arc<Mutex<tokio::io::Stdout>>,
+}
+
+async fn write_line(stdout: Arc<Mutex<tokio::io::Stdout>>, message: impl serde::Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(&message)?;
+    line.push(b'\n');
+    let mut stdout = stdout.lock().await;
+    stdout.write_all(&line).await?;
+    stdout.flush().await
+}
+
+impl Transport<RoleServer> for Stdio {
+    type Error = io::Error;
+
+    fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        write_line(self.stdout.clone(), message)
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        loop {
+            match self.incoming.recv().await? {
+                Incoming::Message(message) => return Some(*message),
+                // In a task, because the SDK drops this future whenever it has something else to do.
+                Incoming::Answer(answer) => drop(tokio::spawn(write_line(self.stdout.clone(), answer))),
+            }
+        }
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        self.stdout.lock().await.flush().await
+    }
+}

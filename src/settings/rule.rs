@@ -1,0 +1,39 @@
+//! The checks on one input.
+
+use super::Block;
+use crate::diagnostic::{did_you_mean, either, quoted};
+use crate::plan::{Kind, Location, Pattern, Rule, Style};
+
+pub fn read_kind<'a>(block: &mut impl Block<'a>, key: &'static str, allowed: &[Kind]) -> Option<Kind> {
+    let text = block.text(key);
+    block.parsed(key, text, |name| {
+        let known = Kind::named(name).filter(|kind| allowed.contains(kind));
+        known.ok_or_else(|| did_you_mean(name, allowed.iter().filter_map(|kind| kind.name())))
+    })
+}
+
+/// The formats differ in what they call the enum.
+pub fn read_constraints<'a>(block: &mut impl Block<'a>, enum_key: &'static str, rule: &mut Rule) {
+    rule.minimum = block.number("minimum");
+    rule.maximum = block.number("maximum");
+    rule.choices = block.list(enum_key).map(|list| list.value.into_iter().map(|choice| choice.value).collect());
+    rule.pattern = block.text("pattern").and_then(|text| {
+        let message = |cause| format!("the pattern {} is not valid: {cause}", quoted(&text.value));
+        Pattern::new(&text.value).map_err(|cause| block.report().error(text.span, message(cause), Pattern::HELP)).ok()
+    });
+    if rule.kind == Kind::Array {
+        rule.min_items = block.count("min-items").map(|count| count.value);
+        rule.max_items = block.count("max-items").map(|count| count.value);
+    }
+    if block.flag("file") == Some(true) {
+        rule.file =
+            Some(super::read_media_type(block).map_or("application/octet-stream".into(), |body| body.media_type));
+    }
+}
+
+pub fn read_style<'a>(block: &mut impl Block<'a>, location: Location) -> Style {
+    let (name, explode) = (block.text("style"), block.flag("explode"));
+    let style = Style::named(location, name.as_ref().map(|name| name.value.as_str()), explode);
+    let help = || format!("in the {}, write {}", location.word(), either(Style::names(location)));
+    block.parsed("style", name, |_| style.ok_or_else(help)).or(style).unwrap_or(Style::usual(location))
+}

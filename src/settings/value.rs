@@ -1,0 +1,93 @@
+//! Value sources, and the providers that they can name.
+
+use super::{Block, Context, to_text};
+use crate::diagnostic::{Spanned, did_you_mean, quoted};
+use crate::plan::{BaseUrl, Lookup, Origin, Source, ValueSource};
+
+const BUILT_IN: &[&str] = &["env", "file", "literal"];
+
+pub fn read_providers<'a>(parent: &mut impl Block<'a>) {
+    for mut block in parent.blocks("provider") {
+        let name = block.subject("name");
+        let exec = block.hidden_list("exec");
+        let (Some(name), Some(exec)) = (name, block.require("exec", exec)) else { continue };
+        let words = exec.value.into_iter().filter_map(|word| block.typed("exec", word, "a string", to_text));
+        let command: Vec<String> = words.map(|word| word.value).collect();
+        if command.is_empty() {
+            block.error("has an `exec` with no program", "name the program, then its arguments");
+        }
+        if BUILT_IN.contains(&name.value.as_str()) {
+            block.error(&format!("is named {}, like a built-in source", quoted(&name.value)), "choose another name");
+        }
+        if let Some(earlier) =
+            block.context().providers.borrow_mut().insert(name.value.clone(), name.span.around(command))
+        {
+            block.report().clash(
+                earlier.span,
+                name.span,
+                format!("the provider {} is declared twice", quoted(&name.value)),
+                "keep one",
+            );
+        }
+    }
+}
+
+/// One place to read from, such as `env "TOKEN"`.
+pub fn read_origin(context: &Context<'_>, kind: &Spanned<String>, address: Spanned<String>) -> Option<Origin> {
+    let providers = context.providers.borrow();
+    let origin = match (kind.value.as_str(), providers.get(&kind.value)) {
+        ("literal", _) => return Some(Origin::Literal(address.value.into())),
+        ("env", _) if address.value.contains(['=', '\0', '$', ' ']) => {
+            context.report.error(
+                address.span,
+                "`env` needs the name of a variable",
+                "write the name alone, with no `$`, `=` or space",
+            );
+            return None;
+        }
+        ("env", _) => Origin::Env(address.value.clone()),
+        ("file", _) => Origin::File(context.folder.join(&address.value)),
+        (_, Some(command)) => Origin::Provider {
+            name: kind.value.clone(),
+            command: command.value.clone(),
+            address: address.value.clone(),
+            folder: context.folder.into(),
+        },
+        (name, None) => {
+            let help = did_you_mean(name, BUILT_IN.iter().copied().chain(providers.keys().map(String::as_str)));
+            context.report.error(
+                kind.span,
+                format!("{} is neither a value source nor a declared provider", quoted(name)),
+                help,
+            );
+            return None;
+        }
+    };
+    if address.value.is_empty() {
+        context.report.error(address.span, format!("{} names nothing", quoted(&kind.value)), "say where the value is");
+    }
+    context.report.allow_quoting(address.span);
+    Some(origin)
+}
+
+pub fn read_base_url<'a, B: Block<'a>>(block: &B, source: Spanned<ValueSource>) -> Option<BaseUrl> {
+    let Some(text) = source.value.as_literal() else { return Some(BaseUrl::Lookup(source.value)) };
+    let message = |cause| format!("{} is not usable: {cause}", quoted(&B::spell("base-url")));
+    BaseUrl::normalize(text)
+        .map_err(|cause| block.report().error(source.span, message(cause), "write it like \"https://api.example/v1\""))
+        .ok()
+        .map(BaseUrl::Fixed)
+}
+
+/// A pin's source, with the options that stand beside it in `block`.
+pub fn read_pin<'a>(block: &mut impl Block<'a>, value: ValueSource, secret: Option<bool>) -> Source {
+    let from = block.text("from");
+    let from_query = block.parsed("from", from, |text| {
+        let name = text.strip_prefix("query:").filter(|name| !name.is_empty());
+        name.map(str::to_owned).ok_or("write `query:NAME` to take a parameter out of a URL".into())
+    });
+    match value.as_literal() {
+        Some(text) if from_query.is_none() && secret != Some(true) => Source::Pin(text.into()),
+        _ => Source::Lookup(Lookup { secret: secret.unwrap_or(value.is_secret()), value, from_query }),
+    }
+}

@@ -1,0 +1,92 @@
+//! The library's front door.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::diagnostic::Diagnostic;
+use crate::gateway::{Gateway, Options};
+use crate::json::Object;
+use crate::load::{self, LoadError, Loaded};
+use crate::outcome::{CallError, Reply};
+use crate::request::Request;
+
+/// The tools of one or more definitions. Its `async` methods need a Tokio runtime.
+pub struct Toolbox {
+    gateway: Gateway,
+    warnings: Vec<Diagnostic>,
+}
+
+/// A tool as a model sees it.
+#[derive(Clone, Debug)]
+pub struct Tool {
+    name: String,
+    description: String,
+    schema: Arc<Object>,
+}
+
+impl Toolbox {
+    /// Loads guardfiles (`.kdl`) and connectors (`.json`). No credential is read yet.
+    pub fn load(paths: &[impl AsRef<Path>]) -> Result<Self, LoadError> {
+        load::files(paths, None).map(Self::new)
+    }
+
+    /// Loads one definition from memory, as if it were the file at `path`.
+    pub fn from_text(path: impl AsRef<Path>, text: &str) -> Result<Self, LoadError> {
+        load::compile(path.as_ref(), text.trim_start_matches('\u{feff}')).map(|loaded| Self::new(vec![loaded]))
+    }
+
+    fn new(definitions: Vec<Loaded>) -> Self {
+        let warnings = definitions.iter().flat_map(|loaded| loaded.warnings.clone()).collect();
+        Self { gateway: Gateway::new(definitions, Options::default()), warnings }
+    }
+
+    /// What deserves a second look in the definitions.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// Every tool, in file order.
+    pub fn tools(&self) -> Vec<Tool> {
+        let listed = crate::server::list_tools(&self.gateway.catalog()).into_iter();
+        listed
+            .map(|tool| Tool {
+                name: tool.name.into(),
+                description: tool.description.unwrap_or_default().into(),
+                schema: tool.input_schema,
+            })
+            .collect()
+    }
+
+    /// The request that [`call`](Self::call) would send for this JSON input, with credentials masked.
+    pub async fn prepare(&self, tool: &str, input: &str) -> Result<Request, CallError> {
+        Ok(self.gateway.dry_run(tool, &self.gateway.parse_input(input)?).await?.request)
+    }
+
+    /// Calls a tool with a JSON input. Dropping the future stops the upstream request.
+    pub async fn call(&self, tool: &str, input: &str) -> Result<Reply, CallError> {
+        self.gateway.call(tool, self.gateway.parse_input(input)).await
+    }
+}
+
+impl std::fmt::Debug for Toolbox {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Toolbox").field(&self.gateway.catalog().name()).finish()
+    }
+}
+
+impl Tool {
+    /// The name to call it by.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What it does.
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// The JSON Schema of its input.
+    pub fn input_schema(&self) -> &serde_json::Map<String, serde_json::Value> {
+        &self.schema
+    }
+}

@@ -1,0 +1,30 @@
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+from harness.gitea import Gitea, start_gitea
+from harness.tenon import Tenon
+
+
+@pytest.fixture(scope="session")
+def shared_gitea() -> Iterator[Gitea]:
+    """The token may write to both organisations, so only tenon keeps a caller out of "rival"."""
+    with start_gitea() as gitea:
+        for organisation in ("acme", "rival"):
+            gitea.post("/orgs", username=organisation)
+        yield gitea
+
+
+@pytest.fixture
+def gitea(shared_gitea: Gitea) -> Gitea:
+    shared_gitea.relay.take()
+    return shared_gitea
+
+
+@pytest.fixture
+def tenon(gitea: Gitea, tmp_path: Path) -> Iterator[Tenon]:
+    """Set up to reach Gitea. Whatever the test did, the log must not hold the token."""
+    tenon = Tenon(tmp_path, gitea.env)
+    tenon.log.touch()
+    yield tenon
+    assert gitea.token not in tenon.log.read_text()

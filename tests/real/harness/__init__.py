@@ -1,0 +1,1 @@
+"""Starts real servers, tenon and MCP clients for the tests."""

@@ -1,0 +1,123 @@
+"""The official MCP clients, behind one blocking interface."""
+
+import json
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TextIO
+
+import mcp
+from anyio.from_thread import start_blocking_portal
+from mcp.client.stdio import stdio_client
+
+from .process import PATIENCE
+from .tenon import BINARY, Tenon
+
+Json = dict[str, Any]
+
+OLD, NEW = "2025-11-25", "2026-07-28"
+
+
+@dataclass
+class Result:
+    is_error: bool
+    blocks: list[str]
+
+    @property
+    def payload(self) -> Any:
+        assert not self.is_error, self.blocks
+        return json.loads(self.blocks[-1])
+
+    @property
+    def error(self) -> str:
+        assert self.is_error, self.blocks
+        return "\n".join(self.blocks)
+
+    @property
+    def notices(self) -> str:
+        return "\n".join(self.blocks[:-1])
+
+
+@dataclass
+class Session:
+    revision: str
+    # Calls the tool that {"name", "arguments"} gives, or lists the tools when given None.
+    send: Callable[[Json | None], Json]
+    transcript: list[Json] = field(default_factory=list)
+
+    def tools(self) -> dict[str, Json]:
+        return {tool["name"]: tool for tool in self._ask(None)["tools"]}
+
+    def call(self, tool: str, /, **arguments: Any) -> Result:
+        answer = self._ask({"name": tool, "arguments": arguments})
+        return Result(answer.get("isError", False), [block["text"] for block in answer["content"]])
+
+    def _ask(self, call: Json | None) -> Json:
+        self.transcript.append(self.send(call))
+        return self.transcript[-1]
+
+
+@contextmanager
+def python_session(target: Json, revision: str, log: TextIO) -> Iterator[Session]:
+    server = target.get("url") or stdio_client(mcp.StdioServerParameters(**target), errlog=log)
+    client = mcp.Client(server, mode="auto" if revision == NEW else "legacy", read_timeout_seconds=PATIENCE)
+    with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
+
+        async def send(call: Json | None) -> Json:
+            answer = await (client.call_tool(**call) if call else client.list_tools())
+            return answer.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+        yield Session(client.protocol_version, lambda call: portal.call(send, call))
+
+
+@contextmanager
+def typescript_session(target: Json, revision: str, log: TextIO) -> Iterator[Session]:
+    command = ["node", Path(__file__).with_name("client.cjs")]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, text=True) as node:
+
+        def send(message: Json | None) -> Json:
+            print(json.dumps(message), file=node.stdin, flush=True)
+            line = node.stdout.readline()
+            assert line, f"the client ended:\n{Path(log.name).read_text()}"
+            return json.loads(line)
+
+        yield Session(send({"target": target, "modern": revision == NEW})["revision"], send)
+
+
+LANGUAGES = {"python": python_session, "typescript": typescript_session}
+
+
+@dataclass(frozen=True)
+class Client:
+    language: str = "python"
+    transport: str = "stdio"
+    revision: str = NEW
+
+    def __str__(self) -> str:
+        return f"{self.language}-{self.transport}-{self.revision}"
+
+    @contextmanager
+    def connect(self, tenon: Tenon, *arguments: str | Path) -> Iterator[Session]:
+        """A session with a new `tenon serve ARGUMENTS`."""
+        with ExitStack() as stack:
+            target: Json
+            if self.transport == "http":
+                target = {"url": stack.enter_context(tenon.serve_http(*arguments)).url + "/mcp"}
+            else:
+                serve = ["serve", *map(str, arguments)]
+                target = {"command": BINARY, "args": serve, "env": tenon.full_env, "cwd": str(tenon.folder)}
+            log = stack.enter_context(tenon.log.open("a"))
+            session = stack.enter_context(LANGUAGES[self.language](target, self.revision, log))
+            # A client falls back to an older revision without a word.
+            assert session.revision == self.revision
+            yield session
+
+
+EVERY_CLIENT = [
+    Client(language, transport, revision)
+    for language in LANGUAGES
+    for transport in ("stdio", "http")
+    for revision in (OLD, NEW)
+]

@@ -1,0 +1,86 @@
+"""A real Meilisearch, behind the example that renames the query and pins the limit."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import httpx2
+import pytest
+from harness.clients import Client, Session
+from harness.process import PATIENCE, free_port, running
+from harness.relay import Relay, relay_to
+from harness.tenon import EXAMPLES, Tenon
+
+KEY = "master-key-for-the-tests"
+BOOKS = [{"id": n, "title": f"Joinery, volume {n}", "author": "Ada Mortise", "cost": n} for n in range(30)]
+PINS = {"limit": 3, "attributesToRetrieve": ["title", "author"]}
+
+
+@pytest.fixture(scope="module")
+def meilisearch(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Relay]:
+    folder, port = tmp_path_factory.mktemp("meilisearch"), free_port()
+    url = f"http://127.0.0.1:{port}"
+    command = ["meilisearch", f"--http-addr=127.0.0.1:{port}", "--no-analytics", f"--master-key={KEY}"]
+    with (
+        running(command, folder / "log", cwd=folder) as server,
+        httpx2.Client(base_url=url, headers={"Authorization": f"Bearer {KEY}"}, timeout=PATIENCE) as direct,
+        relay_to(port) as relay,
+    ):
+        server.wait_for_url(f"{url}/health")
+        task = direct.post("/indexes/books/documents", json=BOOKS).raise_for_status().json()["taskUid"]
+        server.wait_for(lambda: direct.get(f"/tasks/{task}").json()["status"] == "succeeded", "the index")
+        # Asked directly, it gives more than the pin allows, by either parameter.
+        for parameter in ("limit", "hitsPerPage"):
+            assert len(direct.post("/indexes/books/search", json={"q": "joinery", parameter: 30}).json()["hits"]) == 30
+        yield relay
+
+
+@pytest.fixture(scope="module")
+def session(meilisearch: Relay, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Session]:
+    tenon = Tenon(tmp_path_factory.mktemp("tenon"), {"MEILI_URL": meilisearch.url, "MEILI_KEY": KEY})
+    with Client().connect(tenon, EXAMPLES / "pinned-search.kdl") as session:
+        yield session
+
+
+def test_the_model_sees_only_the_renamed_input(session: Session) -> None:
+    assert list(session.tools()["search_book"]["inputSchema"]["properties"]) == ["phrase"]
+
+
+def test_the_phrase_decides_what_is_found(session: Session) -> None:
+    found = session.call("search_book", phrase="volume 17").payload
+    assert found["hits"][0] == {"title": "Joinery, volume 17", "author": "Ada Mortise"}
+    assert session.call("search_book", phrase="zymurgy").payload["hits"] == []
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        {},
+        {"limit": 30},
+        {"limit": None},
+        {"Limit": 30},
+        {"hitsPerPage": 30, "page": 1},
+        {"q": "", "attributesToRetrieve": ["*"]},
+        {"body": {"limit": 30}},
+        {"phrase": "joinery&limit=30"},
+        {"phrase": ""},
+    ],
+    ids=str,
+)
+def test_no_input_gets_more_hits(session: Session, meilisearch: Relay, attempt: dict[str, Any]) -> None:
+    meilisearch.take()
+    arguments = {"phrase": "joinery"} | attempt
+    found = session.call("search_book", **arguments).payload
+    assert [sorted(hit) for hit in found["hits"]] == [["author", "title"]] * 3
+    assert meilisearch.sent() == [("POST /indexes/books/search", {"q": arguments["phrase"]} | PINS)]
+
+
+def test_json_in_a_phrase_is_searched_for_as_text(session: Session) -> None:
+    phrase = 'joinery","limit":30,"q":"joinery'
+    found = session.call("search_book", phrase=phrase).payload
+    assert (found["query"], found["limit"]) == (phrase, 3)
+
+
+def test_a_phrase_that_is_not_text_is_refused(session: Session, meilisearch: Relay) -> None:
+    meilisearch.take()
+    assert "phrase" in session.call("search_book", phrase={"q": "joinery", "limit": 30}).error
+    assert meilisearch.sent() == []

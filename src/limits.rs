@@ -13,15 +13,14 @@ pub const JSON_FILE_BYTES: usize = 256 * MIB;
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub input: usize,
-    /// Replaces the limit of each file format.
-    pub file: Option<usize>,
+
     pub response: usize,
     pub timeout: Duration,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { input: 8 * MIB, file: None, response: 32 * MIB, timeout: Duration::from_secs(30) }
+        Self { input: 8 * MIB, response: 32 * MIB, timeout: Duration::from_secs(30) }
     }
 }
 

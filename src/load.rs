@@ -4,11 +4,11 @@ use std::fmt;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use crate::diagnostic::{Diagnostic, Report};
+use crate::diagnostic::{Diagnostic, Report, Spanned};
 use crate::limits::{GUARDFILE_BYTES, JSON_FILE_BYTES};
 use crate::plan::Plan;
 use crate::settings::Context;
-use crate::{connector, guardfile, text_file};
+use crate::{connector, guardfile, json_schema, text_file};
 
 /// A definition that compiled.
 #[derive(Debug)]
@@ -17,6 +17,16 @@ pub struct Loaded {
     /// The path as the user wrote it.
     pub file: String,
     pub warnings: Vec<Diagnostic>,
+}
+
+impl Loaded {
+    /// Reads the file again, since its text is too large to keep for the sake of a rare error.
+    fn place(&self, report: Report, max_file: Option<usize>) -> Vec<Diagnostic> {
+        if report.count() == 0 {
+            return Vec::new();
+        }
+        report.finish(&self.file, &read(self.file.as_ref(), max_file).unwrap_or_default())
+    }
 }
 
 /// Why definitions did not load. `Display` draws every diagnostic.
@@ -86,6 +96,26 @@ pub fn files(paths: &[impl AsRef<Path>], max_file: Option<usize>) -> Result<Vec<
         }
     }
     errors.extend(shared_names(&loaded, max_file));
+    unless(errors, loaded)
+}
+
+/// As [`files`], and also does the work that serving puts off until a tool's first call.
+pub fn files_thoroughly(paths: &[impl AsRef<Path>], max_file: Option<usize>) -> Result<Vec<Loaded>, LoadError> {
+    let loaded = files(paths, max_file)?;
+    let check_schemas = |one: &Loaded| {
+        let report = Report::default();
+        for Spanned { value: schema, span } in one.plan.tools.iter().filter_map(|tool| tool.declared.as_ref()) {
+            if let Err(cause) = json_schema::compile(&schema.document) {
+                let message = format!("`input_schema` does not compile: {cause}");
+                report.error(*span, message, "write it as JSON Schema 2020-12 does");
+            }
+        }
+        one.place(report, max_file)
+    };
+    unless(loaded.iter().flat_map(check_schemas).collect(), loaded)
+}
+
+fn unless(errors: Vec<Diagnostic>, loaded: Vec<Loaded>) -> Result<Vec<Loaded>, LoadError> {
     if errors.is_empty() {
         return Ok(loaded);
     }
@@ -107,9 +137,7 @@ fn shared_names(loaded: &[Loaded], max_file: Option<usize>) -> Vec<Diagnostic> {
                 );
             }
         }
-        if report.count() > 0 {
-            errors.extend(report.finish(&one.file, &read(one.file.as_ref(), max_file).unwrap_or_default()));
-        }
+        errors.extend(one.place(report, max_file));
     }
     errors
 }

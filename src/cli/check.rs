@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::exit::{self, Exit};
-use super::options::{Definitions, FileLimit};
+use super::options::{Definitions, FileLimit, with_warnings_printed};
 use super::print::{self, Format};
 use crate::gateway::{Gateway, Options};
 use crate::load::{self, Loaded};
@@ -21,11 +21,11 @@ pub struct CheckArgs {
 }
 
 pub fn check(args: CheckArgs) -> Result<(), Exit> {
-    let files = &args.definitions.files;
+    let loaded = load::files_thoroughly(&args.definitions.files, args.limit.max_file);
     if args.output == Format::Text {
-        return print::line(&sorted_names(args.limit.load(files)?).join("\n"));
+        return print::line(&sorted_names(with_warnings_printed(loaded?)).join("\n"));
     }
-    match load::files(files, args.limit.max_file) {
+    match loaded {
         Ok(definitions) => {
             let warnings: Vec<_> = definitions.iter().flat_map(|loaded| loaded.warnings.clone()).collect();
             print::value(&json!({ "tools": sorted_names(definitions), "diagnostics": warnings }), args.output)

@@ -18,10 +18,13 @@ pub struct FileLimit {
 impl FileLimit {
     /// Loads the definitions, and prints their warnings.
     pub fn load(&self, paths: &[impl AsRef<Path>]) -> Result<Vec<Loaded>, Exit> {
-        let definitions = load::files(paths, self.max_file)?;
-        definitions.iter().flat_map(|loaded| &loaded.warnings).for_each(|warning| print::note(&format!("{warning}\n")));
-        Ok(definitions)
+        Ok(with_warnings_printed(load::files(paths, self.max_file)?))
     }
+}
+
+pub fn with_warnings_printed(definitions: Vec<Loaded>) -> Vec<Loaded> {
+    definitions.iter().flat_map(|loaded| &loaded.warnings).for_each(|warning| print::note(&format!("{warning}\n")));
+    definitions
 }
 
 #[derive(clap::Args)]
@@ -49,12 +52,7 @@ pub struct GatewayArgs {
 
 impl GatewayArgs {
     pub fn options(&self) -> Result<gateway::Options, Exit> {
-        let limits = Limits {
-            input: self.max_input,
-            file: self.file.max_file,
-            response: self.max_response,
-            timeout: self.timeout,
-        };
+        let limits = Limits { input: self.max_input, response: self.max_response, timeout: self.timeout };
         Ok(gateway::Options { limits, ..gateway::Options::default() })
     }
 

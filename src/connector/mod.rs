@@ -8,6 +8,7 @@ mod reader;
 
 use std::sync::Arc;
 
+use crate::diagnostic::Span;
 use crate::plan::{self, BaseUrl, Location, Plan, Restriction, Shared, Tool};
 use crate::settings::{self, Block, Context};
 use reader::Reader;
@@ -37,11 +38,10 @@ pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
     if operations.is_empty() {
         top.error("has no `operations`", "add at least one operation");
     }
-    let granted = operations.len();
-    let drafts = operations.into_iter().filter_map(|operation| operation::read(operation, &base_url));
+    let drafts = operations.into_iter().map(|operation| operation::read(operation, &base_url));
     let tools: Vec<Tool> = drafts.map(|draft| Tool::new(draft, &shared, context.report)).collect();
-    plan::check_names(tools.iter().map(|tool| &tool.name), context.report);
-    plan::check_restrictions(&tools, &shared, tools.len() == granted, context.report);
+    plan::check_names(tools.iter().map(|tool| &tool.name).filter(|name| name.span != Span::default()), context.report);
+    plan::check_restrictions(&tools, &shared, context.report);
     Some(Plan { name: name?.value, tools })
 }
 

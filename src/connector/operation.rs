@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::reader::Reader;
 use super::{body, mapping};
-use crate::diagnostic::Spanned;
+use crate::diagnostic::{Span, Spanned};
 use crate::json_schema;
 use crate::plan::{BaseUrl, Body, DeclaredSchema, Draft, Location, Template, Undeclared};
 use crate::settings::{self, Block};
@@ -16,7 +16,8 @@ const PARAMETERS: [(&str, Location); 4] = [
     ("cookie-params", Location::Cookie),
 ];
 
-pub fn read(mut operation: Reader<'_>, base_url: &Arc<BaseUrl>) -> Option<Draft> {
+/// What is missing has been reported, and gets a stand-in, so that the rest is checked too.
+pub fn read(mut operation: Reader<'_>, base_url: &Arc<BaseUrl>) -> Draft {
     let report = operation.report();
     let name = operation.required_text("name");
     let description = operation.string("description");
@@ -45,19 +46,19 @@ pub fn read(mut operation: Reader<'_>, base_url: &Arc<BaseUrl>) -> Option<Draft>
     }
 
     let is_closed = declared.as_ref().is_some_and(|schema| schema.value.is_closed());
-    Some(Draft {
-        name: name?,
+    Draft {
+        name: name.unwrap_or(Span::default().around(String::new())),
         description,
-        method: method?,
+        method: method.unwrap_or(http::Method::GET),
         base_url,
-        path: path?,
+        path: path.unwrap_or_else(|| Template::stand_in(&bindings)),
         bindings,
         body,
         undeclared: if is_closed { Undeclared::Refused } else { Undeclared::Dropped },
         projects: false,
         declared,
         controls,
-    })
+    }
 }
 
 fn read_schema(operation: &mut Reader<'_>) -> Option<Spanned<DeclaredSchema>> {

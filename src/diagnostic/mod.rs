@@ -85,7 +85,8 @@ impl Report {
     pub fn finish(self, file: &str, text: &str) -> Vec<Diagnostic> {
         let mut findings = self.findings.into_inner();
         findings.sort();
-        findings.dedup();
+        // Two rules can object to the same pair of places, and one fix settles both.
+        findings.dedup_by(|a, b| a == b || (a.other.is_some() && (a.span, a.other) == (b.span, b.other)));
         render::place(findings, file, text, &self.quotable.into_inner())
     }
 

@@ -28,7 +28,7 @@ pub fn with_name(mut node: Reader<'_>) -> Option<Grant<'_>> {
 }
 
 impl Grant<'_> {
-    pub fn read(mut self, base_url: &Arc<BaseUrl>) -> Option<Draft> {
+    pub fn read(mut self, base_url: &Arc<BaseUrl>) -> Draft {
         let node = &mut self.node;
         let report = node.report();
         let path = node.required_text("path").and_then(|text| Template::read(&text, report));
@@ -50,13 +50,13 @@ impl Grant<'_> {
             node.error("has a `content-type` but no body", "add `body` or `set`, or remove `content-type`");
         }
         let method = method.unwrap_or_else(|| self.method_of_verb(has_body));
-        let path = path?;
+        let path = path.unwrap_or_else(|| Template::stand_in(&bindings));
         let mut bindings = with_placeholders(&path, bindings);
         check_input_names(&bindings, report);
         if let Some(media_type) = &media_type {
             body::send_one_field_whole(media_type, &mut bindings);
         }
-        Some(Draft {
+        Draft {
             name: self.name,
             description,
             method,
@@ -68,7 +68,7 @@ impl Grant<'_> {
             projects,
             declared: None,
             controls,
-        })
+        }
     }
 
     fn method_of_verb(&self, has_body: bool) -> Method {

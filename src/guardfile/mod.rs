@@ -47,10 +47,9 @@ pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
     plan::check_names(grants.iter().map(|grant| &grant.name), context.report);
     hand_nodes_to_grants(&mut top, &mut grants);
 
-    let granted = grants.len();
-    let drafts = grants.into_iter().filter_map(|grant| grant.read(&base_url));
+    let drafts = grants.into_iter().map(|grant| grant.read(&base_url));
     let tools: Vec<Tool> = drafts.map(|draft| Tool::new(draft, &shared, context.report)).collect();
-    plan::check_restrictions(&tools, &shared, tools.len() == granted, context.report);
+    plan::check_restrictions(&tools, &shared, context.report);
     Some(Plan { name: name?, tools })
 }
 

@@ -5,8 +5,8 @@ mod portable;
 
 use serde_json::Value;
 
-pub use lint::{is_well_formed, lint};
-pub use portable::{make_plain, portable};
+pub use lint::lint;
+pub use portable::portable;
 
 /// How a keyword holds other schemas.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -22,7 +22,7 @@ const RESERVED_HEADERS: &[&str] = &[
     "x-method-override",
 ];
 
-pub fn is_reserved_header(name: &str) -> bool {
+fn is_reserved_header(name: &str) -> bool {
     // CGI gateways read `_` as `-`.
     RESERVED_HEADERS.contains(&name.to_ascii_lowercase().replace('_', "-").as_str())
 }
@@ -41,7 +41,8 @@ pub(super) fn check(tool: &Tool, report: &Report) {
 
 /// One place has one binding.
 fn check_places(tool: &Tool, report: &Report) {
-    let mut by_root: HashMap<(Location, String), Vec<(&Binding, Vec<String>)>> = HashMap::new();
+    type WithParts<'a> = (&'a Binding, Vec<String>);
+    let mut by_root: HashMap<(Location, String), Vec<WithParts<'_>>> = HashMap::new();
     for binding in &tool.bindings {
         let parts = match binding.location {
             Location::Path => vec![binding.name.clone()],
@@ -241,7 +242,8 @@ fn check_schema(tool: &Tool, report: &Report) {
 }
 
 /// Each `restrict` has something to hold, and does not seem to hold more than it does.
-pub fn check_restrictions(tools: &[Tool], shared: &Shared, every_tool_was_read: bool, report: &Report) {
+pub fn check_restrictions(tools: &[Tool], shared: &Shared, report: &Report) {
+    let every_path_was_read = tools.iter().all(|tool| tool.path.span != Span::default());
     let bindings = || tools.iter().flat_map(|tool| &tool.bindings);
     for (index, restriction) in shared.restrictions.iter().enumerate() {
         let name = &restriction.name;
@@ -253,7 +255,7 @@ pub fn check_restrictions(tools: &[Tool], shared: &Shared, every_tool_was_read: 
                 "list all its globs in one `restrict`",
             );
         }
-        if every_tool_was_read && !bindings().any(|binding| binding.restriction.is_some() && binding.name == *name) {
+        if every_path_was_read && !bindings().any(|binding| binding.restriction.is_some() && binding.name == *name) {
             let known = bindings().filter(|binding| matches!(binding.location, Location::Path | Location::Query));
             let known: indexmap::IndexSet<&str> = known.map(|binding| binding.name.as_str()).collect();
             let message = format!(

@@ -18,7 +18,7 @@ pub mod wire_name;
 pub use binding::{Binding, Input, Location, Source, Style, show_path};
 pub use body::{Body, Format};
 pub use declared::DeclaredSchema;
-pub use invariants::{check_names, check_restrictions, is_reserved_header};
+pub use invariants::{check_names, check_restrictions};
 pub use restriction::Restriction;
 pub use rule::{Field, Kind, Pattern, Rule};
 pub use template::{BaseUrl, Piece, Template};

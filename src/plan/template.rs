@@ -5,8 +5,8 @@ use std::fmt;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use url::Url;
 
-use super::ValueSource;
-use crate::diagnostic::{Report, Spanned, quoted};
+use super::{Binding, Location, ValueSource};
+use crate::diagnostic::{Report, Span, Spanned, quoted};
 
 /// What may not stand in a path as it is. `%` is absent, so an author's escapes are kept.
 const NOT_IN_PATH: &AsciiSet =
@@ -73,6 +73,13 @@ impl Template {
             .inspect_err(|(problem, help)| report.error(text.span, format!("the path {problem}"), *help))
             .ok()
             .map(|template| text.span.around(template))
+    }
+
+    /// Takes the place of a path that has been reported, so that the rest of its tool is checked too.
+    pub fn stand_in(bindings: &[Binding]) -> Spanned<Self> {
+        let in_path = bindings.iter().filter(|binding| binding.location == Location::Path);
+        Span::default()
+            .around(Self { pieces: in_path.map(|binding| Piece::Placeholder(binding.name.clone())).collect() })
     }
 
     /// An error is a problem and its fix.

@@ -171,18 +171,6 @@ pub trait Block<'a>: Sized {
         self.hidden_list(key).inspect(|list| list.value.iter().for_each(|item| self.report().allow_quoting(item.span)))
     }
 
-    fn texts(&mut self, key: &'static str) -> Option<Spanned<Vec<Spanned<String>>>> {
-        let list = self.list(key)?;
-        Some(
-            list.span
-                .around(list.value.into_iter().filter_map(|item| self.typed(key, item, "a string", to_text)).collect()),
-        )
-    }
-
-    fn strings(&mut self, key: &'static str) -> Vec<String> {
-        self.texts(key).into_iter().flat_map(|list| list.value).map(|text| text.value).collect()
-    }
-
     /// Runs a parser whose error says what to write instead.
     fn parsed<T>(
         &self,

@@ -25,7 +25,7 @@ pub async fn read(parts: &Parts, mut body: Incoming, limits: &Limits, allowance:
     };
     if body.size_hint().lower() <= limit as u64 {
         match tokio::time::timeout(limits.timeout, Limited::new(&mut body, limit).collect()).await {
-            Ok(Ok(collected)) => return text_file::decode(&collected.to_bytes()).map_err(|error| unreadable(&error)),
+            Ok(Ok(collected)) => return text_file::decode(collected.to_bytes()).map_err(|error| unreadable(&error)),
             Ok(Err(error)) if error.is::<LengthLimitError>() => {}
             Ok(Err(error)) => return Err(unreadable(&error)),
             Err(_) => return Err(unreadable(&"it came too slowly")),

@@ -1,0 +1,40 @@
+//! Links lead somewhere, and every page can be reached.
+
+use regex::Regex;
+
+use crate::page::Page;
+use crate::{assert_none, entries, read};
+
+/// The anchors that GitHub gives a page's headings.
+fn anchors(page: &Page) -> Vec<String> {
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter), "")
+    };
+    page.prose().lines().filter(|line| line.starts_with('#')).map(anchor).collect()
+}
+
+#[test]
+fn every_link_has_a_target() {
+    let link = Regex::new(r"\]\(([^)#]*)(?:#([^)]*))?\)").unwrap();
+    let mut broken = Vec::new();
+    for page in Page::all() {
+        for found in link.captures_iter(&page.prose()).filter(|found| !found[1].starts_with("https://")) {
+            let target = if found[1].is_empty() { page.path.clone() } else { page.path.with_file_name(&found[1]) };
+            let has = |anchor: regex::Match| anchors(&Page::at(target.clone())).contains(&anchor.as_str().into());
+            if !target.exists() || !found.get(2).is_none_or(has) {
+                broken.push(format!("{}: {}", page.path.display(), &found[0]));
+            }
+        }
+    }
+    assert_none(&broken);
+}
+
+#[test]
+fn the_readme_lists_every_page() {
+    let readme = read("README.md");
+    for page in entries("docs") {
+        let link = format!("(docs/{})", page.file_name().unwrap().display());
+        assert!(readme.contains(&link), "the README has no link {link}");
+    }
+}

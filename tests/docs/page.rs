@@ -1,0 +1,57 @@
+//! A Markdown page, split into prose and fenced blocks.
+
+use std::path::PathBuf;
+
+use regex::Regex;
+
+use crate::{entries, read, root};
+
+pub struct Page {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+pub struct Block<'a> {
+    /// What follows the opening fence, such as `kdl invalid`.
+    pub label: &'a str,
+    pub text: &'a str,
+    /// The name to save it under, if the sentence before it ends like "in `shop.kdl`:".
+    pub file: Option<&'a str>,
+}
+
+fn fenced() -> Regex {
+    Regex::new(r"(?ms)(?:`([\w-]+\.\w+)`:\n\n)?^```([^\n]*)\n(.*?)^```$").unwrap()
+}
+
+impl Page {
+    pub fn all() -> Vec<Self> {
+        std::iter::once(root().join("README.md")).chain(entries("docs")).map(Self::at).collect()
+    }
+
+    pub fn at(path: PathBuf) -> Self {
+        Self { text: read(&path), path }
+    }
+
+    pub fn blocks(&self) -> Vec<Block<'_>> {
+        let blocks = fenced().captures_iter(&self.text).collect::<Vec<_>>().into_iter();
+        blocks
+            .map(|found| Block {
+                file: found.get(1).map(|name| name.as_str()),
+                label: found.get(2).unwrap().as_str(),
+                text: found.get(3).unwrap().as_str(),
+            })
+            .collect()
+    }
+
+    pub fn prose(&self) -> String {
+        fenced().replace_all(&self.text, "").into()
+    }
+}
+
+impl Block<'_> {
+    /// The extension of the definition that this block is, if it is one.
+    pub fn definition_format(&self) -> Option<&str> {
+        let language = self.label.split(' ').next()?;
+        (language == "kdl" || (language == "json" && self.text.contains("\"operations\""))).then_some(language)
+    }
+}

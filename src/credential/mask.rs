@@ -80,14 +80,11 @@ impl Masker {
             found.extend(memchr::memmem::find_iter(bytes, secret).map(|start| start..start + secret.len()));
             // An escaped copy is plain up to its first escape, so only escapes need a closer look.
             for escape in memchr::memchr3_iter(b'%', b'\\', b'+', bytes) {
-                let Some((character, _)) = unescape(&bytes[escape..]) else { continue };
-                for (offset, _) in secret
-                    .match_indices(character)
-                    .filter(|(offset, _)| bytes[..escape].ends_with(&secret.as_bytes()[..*offset]))
-                {
-                    found.extend(
-                        length_of(&secret[offset..], &bytes[escape..]).map(|length| escape - offset..escape + length),
-                    );
+                let rest = &bytes[escape..];
+                for (offset, _) in unescape(rest).flat_map(|(character, _)| secret.match_indices(character)) {
+                    if bytes[..escape].ends_with(&secret.as_bytes()[..offset]) {
+                        found.extend(length_of(&secret[offset..], rest).map(|length| escape - offset..escape + length));
+                    }
                 }
             }
         }
@@ -100,37 +97,60 @@ impl Masker {
 
 /// How many bytes spell `secret` at the start of `bytes`, with each character plain or escaped.
 fn length_of(secret: &str, bytes: &[u8]) -> Option<usize> {
-    secret.chars().try_fold(0, |at, wanted| match unescape(&bytes[at..]) {
-        Some((character, length)) if character == wanted => Some(at + length),
-        _ if wanted == '%' && bytes[at..].starts_with(b"%25") => Some(at + 3),
-        _ => bytes[at..].starts_with(wanted.encode_utf8(&mut [0; 4]).as_bytes()).then(|| at + wanted.len_utf8()),
-    })
+    // A secret can itself look like an escape, so every reading is followed.
+    let mut ends = vec![0];
+    for wanted in secret.chars() {
+        let after = |at: usize| {
+            let plain =
+                bytes[at..].starts_with(wanted.encode_utf8(&mut [0; 4]).as_bytes()).then_some(wanted.len_utf8());
+            let escaped = unescape(&bytes[at..]).filter(move |(character, _)| *character == wanted);
+            escaped.map(|(_, length)| length).chain(plain).map(move |length| at + length)
+        };
+        ends = ends.into_iter().flat_map(after).collect();
+        ends.sort_unstable();
+        ends.dedup();
+        ends.first()?;
+    }
+    ends.pop()
 }
 
-/// The character that a URL or JSON escape stands for, and the escape's length. It may be escaped twice.
-fn unescape(bytes: &[u8]) -> Option<(char, usize)> {
-    let hex =
-        |at: usize, digits: usize| u16::from_str_radix(str::from_utf8(bytes.get(at..at + digits)?).ok()?, 16).ok();
-    match bytes {
-        [b'+', ..] => Some((' ', 1)),
-        [b'%', ..] => {
-            let width = if bytes.starts_with(b"%25") && hex(3, 2).is_some() { 5 } else { 3 };
-            let encoded =
-                (0..4).map_while(|index| hex((index + 1) * width - 2, 2).filter(|_| bytes[index * width] == b'%'));
-            let mut buffer = [0; 4];
-            buffer.iter_mut().zip(encoded).for_each(|(slot, byte)| *slot = byte as u8);
-            let character =
-                buffer.utf8_chunks().next()?.valid().chars().next().filter(|character| *character != '\0')?;
-            Some((character, character.len_utf8() * width))
+/// Each character that a URL or JSON escape could stand for, escaped once or twice, and its length.
+fn unescape(bytes: &[u8]) -> impl Iterator<Item = (char, usize)> {
+    let readings = match bytes {
+        [b'+', ..] => [Some((' ', 1)), None],
+        [b'%', b'2', b'B' | b'b', ..] => [Some(('+', 3)), Some((' ', 3))],
+        [b'%', ..] => [percent_escape(bytes, b"%"), percent_escape(bytes, b"%25")],
+        [b'\\', b'\\', b'\\', escaped @ (b'"' | b'/' | b'\\'), ..] => {
+            [Some(('\\', 2)), Some((char::from(*escaped), 4))]
         }
-        [b'\\', b'\\', b'\\', escaped @ (b'"' | b'/'), ..] => Some((char::from(*escaped), 4)),
-        [b'\\', escaped @ (b'"' | b'/' | b'\\'), ..] => Some((char::from(*escaped), 2)),
-        [b'\\', b'u', ..] => {
-            let character = char::decode_utf16([hex(2, 4)?, hex(8, 4).unwrap_or_default()]).next()?.ok()?;
-            Some((character, character.len_utf16() * 6))
+        [b'\\', b'\\', b'/', ..] => [Some(('\\', 2)), Some(('/', 3))],
+        [b'\\', escaped @ (b'"' | b'/' | b'\\'), ..] => {
+            [Some((char::from(*escaped), 2)), unicode_escape(bytes, br"\\u")]
         }
-        _ => None,
-    }
+        [b'\\', b'n', ..] => [Some(('\n', 2)), None],
+        [b'\\', b'r', ..] => [Some(('\r', 2)), None],
+        [b'\\', b't', ..] => [Some(('\t', 2)), None],
+        _ => [unicode_escape(bytes, br"\u"), None],
+    };
+    readings.into_iter().flatten()
+}
+
+/// The numbers in a run of escapes that each have `prefix` and then this many hex digits.
+fn hex_run<'a>(bytes: &'a [u8], prefix: &'a [u8], digits: usize) -> impl Iterator<Item = u16> + 'a {
+    let number = move |escape: &[u8]| u16::from_str_radix(str::from_utf8(escape.strip_prefix(prefix)?).ok()?, 16).ok();
+    bytes.chunks_exact(prefix.len() + digits).map_while(number)
+}
+
+fn percent_escape(bytes: &[u8], prefix: &[u8]) -> Option<(char, usize)> {
+    let mut buffer = [0xff; 4];
+    buffer.iter_mut().zip(hex_run(bytes, prefix, 2)).for_each(|(slot, byte)| *slot = byte as u8);
+    let character = buffer.utf8_chunks().next()?.valid().chars().next()?;
+    Some((character, character.len_utf8() * (prefix.len() + 2)))
+}
+
+fn unicode_escape(bytes: &[u8], prefix: &[u8]) -> Option<(char, usize)> {
+    let character = char::decode_utf16(hex_run(bytes, prefix, 4)).next()?.ok()?;
+    Some((character, character.len_utf16() * (prefix.len() + 4)))
 }
 
 #[cfg(test)]
@@ -155,6 +175,15 @@ mod tests {
             "k%252F%25C3%25A9%2520y%252B%2522z",
         ] {
             assert_eq!(masker.text(&format!("<{echo}>")), "<***>", "{echo}");
+        }
+    }
+
+    #[test]
+    fn a_secret_that_looks_like_an_escape_is_masked() {
+        for secret in [r#"ab\"cd"#, r"ab\/\\cd", "ab%41%25cd", "two\nlines"] {
+            let json = Value::from(secret).to_string();
+            assert_eq!(masker(&[secret]).text(&json), r#""***""#);
+            assert_eq!(masker(&[secret]).text(&crate::request::encode(secret)), "***");
         }
     }
 

@@ -25,7 +25,10 @@ impl Loaded {
         if report.count() == 0 {
             return Vec::new();
         }
-        report.finish(&self.file, &read(self.file.as_ref(), max_file).unwrap_or_default())
+        let text = read(self.file.as_ref(), max_file).unwrap_or_default();
+        let reread = Report::default();
+        run_front_end(self.file.as_ref(), &text, &reread);
+        report.quoting_as(reread).finish(&self.file, &text)
     }
 }
 
@@ -68,18 +71,25 @@ pub fn read(path: &Path, max_file: Option<usize>) -> Result<String, LoadError> {
 /// `path` says where relative paths start, and which format `text` is in.
 pub fn compile(path: &Path, text: &str) -> Result<Loaded, LoadError> {
     let report = Report::default();
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let context = Context::new(&report, folder);
-    // A pipe has no extension. No guardfile can start with a brace, so this is no guess.
-    let is_connector =
-        has_extension(path, "json") || (!has_extension(path, "kdl") && text.trim_start().starts_with('{'));
-    let plan = if is_connector { connector::compile(text, &context) } else { guardfile::compile(text, &context) };
+    let plan = run_front_end(path, text, &report);
     let file = path.display().to_string();
     let diagnostics = report.finish(&file, text);
     match plan {
         Some(plan) if !diagnostics.iter().any(Diagnostic::is_error) => Ok(Loaded { plan, file, warnings: diagnostics }),
         _ => Err(LoadError(diagnostics)),
     }
+}
+
+fn run_front_end(path: &Path, text: &str, report: &Report) -> Option<Plan> {
+    let context = Context::new(report, folder_of(path));
+    // A pipe has no extension. No guardfile can start with a brace, so this is no guess.
+    let is_connector =
+        has_extension(path, "json") || (!has_extension(path, "kdl") && text.trim_start().starts_with('{'));
+    if is_connector { connector::compile(text, &context) } else { guardfile::compile(text, &context) }
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 pub fn file(path: &Path, max_file: Option<usize>) -> Result<Loaded, LoadError> {
@@ -129,7 +139,6 @@ fn shared_names(loaded: &[Loaded], max_file: Option<usize>) -> Vec<Diagnostic> {
         let report = Report::default();
         for name in one.plan.tools.iter().map(|tool| &tool.name) {
             if let Some(other) = owners.insert(&name.value, &one.file) {
-                report.allow_quoting(name.span);
                 report.error(
                     name.span,
                     format!("the tool `{}` is also defined in {other}", name.value),

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{Arg, ArgAction, ArgMatches, Args as _, Command, FromArgMatches};
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -50,10 +51,28 @@ pub fn run(args: Args) -> Result<(), Exit> {
         )));
     }
     let flags = flags(tool);
-    let matches = command(file, tool, &flags).try_get_matches_from(rest)?;
+    let matches = command(file, tool, &flags).try_get_matches_from(rest).map_err(|error| with_tip(error, &flags))?;
     let input =
         input(tool, &flags, &matches, &gateway).and_then(|input| gateway.parse_input(&Value::from(input).to_string()));
     call::perform(&gateway, name, input, &Show::from_arg_matches(&matches)?.or(args.show))
+}
+
+/// Replaces clap's advice to write `--` before an unknown flag, which is never what was meant.
+fn with_tip(mut error: clap::Error, flags: &IndexMap<&str, Flag<'_>>) -> clap::Error {
+    let Some(ContextValue::String(given)) = error.get(ContextKind::InvalidArg) else { return error };
+    let name = given.trim_start_matches('-');
+    let tip = if flags.get(name).is_some_and(|flag| flag.is_positional) {
+        format!("{} is a path argument: give its value alone", quoted(name))
+    } else if Args::augment_args(Command::new("run")).get_arguments().any(|own| own.get_long() == Some(name)) {
+        "options of `run` stand before FILE".into()
+    } else {
+        error.remove(ContextKind::Suggested);
+        return error;
+    };
+    if error.kind() == clap::error::ErrorKind::UnknownArgument {
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
 }
 
 fn why_flags_cannot_carry(tool: &Tool) -> Option<String> {
@@ -122,6 +141,7 @@ fn command(file: &str, tool: &Tool, flags: &IndexMap<&str, Flag<'_>>) -> Command
     let body_file = Arg::new("body-file")
         .long("body-file")
         .value_name("PATH")
+        .hide(tool.body.is_none())
         .help("Read the body's input from a file, or from stdin for -");
     let command =
         Command::new(tool.name().to_owned()).bin_name(format!("tenon run {file} {}", tool.name())).no_binary_name(true);

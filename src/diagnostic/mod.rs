@@ -76,6 +76,11 @@ impl Report {
         self.quotable.borrow_mut().push(span);
     }
 
+    /// Lets excerpts show what another reading of the same text allowed.
+    pub fn quoting_as(self, other: Self) -> Self {
+        Self { quotable: other.quotable, ..self }
+    }
+
     /// How many findings there are so far, to tell whether a step added any.
     pub fn count(&self) -> usize {
         self.findings.borrow().len()

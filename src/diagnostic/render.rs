@@ -74,7 +74,7 @@ pub(super) fn place(findings: Vec<Finding>, file: &str, text: &str, quotable: &[
         while let Some((_, character)) = characters.next_if(|(at, _)| *at < finding.span.start) {
             (line, column) = if character == '\n' { (line + 1, 1) } else { (line, column + 1) };
         }
-        let drawing = (placed.len() < MOST_EXCERPTS).then(|| redacted.draw(&finding, file));
+        let drawing = (placed.len() < MOST_EXCERPTS).then(|| redacted.draw(&finding, file, text));
         let Finding { severity, message, help, .. } = finding;
         placed.push(Diagnostic { severity, message, help, file: file.into(), line, column, drawing });
     }
@@ -96,7 +96,7 @@ impl Redacted {
         Self(String::from_utf8_lossy(&bytes).into_owned())
     }
 
-    fn draw(&self, finding: &Finding, file: &str) -> String {
+    fn draw(&self, finding: &Finding, file: &str, original: &str) -> String {
         let level = match finding.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
@@ -107,13 +107,16 @@ impl Redacted {
         let from = self.0[..earliest].rfind('\n').map_or(0, |at| at + 1);
         let to = self.0[main.end..].find('\n').map_or(self.0.len(), |at| main.end + at);
         let within = |range: std::ops::Range<usize>| range.start - from..range.end.min(to) - from;
+        let main_line = self.0[..main.start].rfind('\n').map_or(0, |at| at + 1)..to;
+        let has_stars = self.0.get(main_line.clone()) != original.get(main_line);
         let snippet = Snippet::source(self.0[from..to].replace('\r', " "))
             .path(file)
             .line_start(memchr::memchr_iter(b'\n', &self.0.as_bytes()[..from]).count() + 1)
             .annotation(AnnotationKind::Primary.span(within(main)))
             .annotations(other.map(|other| AnnotationKind::Context.span(within(other)).label("also here")));
         let group = level.primary_title(&finding.message).element(snippet).element(Level::HELP.message(&finding.help));
-        Renderer::plain().render(&[group])
+        let note = has_stars.then(|| Level::NOTE.message("stars hide text that could be a credential"));
+        Renderer::plain().render(&[group.elements(note)])
     }
 
     fn first_line_of(&self, span: Span) -> std::ops::Range<usize> {

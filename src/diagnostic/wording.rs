@@ -51,8 +51,14 @@ pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) ->
         .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
         .min_by_key(|(distance, _)| *distance)
         .filter(|(distance, candidate)| *distance <= name.len().max(candidate.len()).div_ceil(3));
-    match closest {
-        Some((_, candidate)) => format!("did you mean {}?", quoted(candidate)),
+    let starts_alike = |candidate: &&&str| {
+        let shared = name.bytes().zip(candidate.bytes()).take_while(|(a, b)| a == b).count();
+        shared >= 6 || (shared >= 3 && shared == name.len())
+    };
+    let only_one_alike =
+        || Some(known.iter().filter(starts_alike).collect::<Vec<_>>()).filter(|alike| alike.len() == 1);
+    match closest.map(|(_, candidate)| candidate).or_else(|| only_one_alike()?.pop()) {
+        Some(candidate) => format!("did you mean {}?", quoted(candidate)),
         None if known.is_empty() => "remove it".into(),
         None => format!("expected {}", either(known)),
     }
@@ -65,6 +71,7 @@ mod tests {
     #[test]
     fn suggests_only_a_close_name() {
         assert_eq!(did_you_mean("descibe", ["path", "describe"]), "did you mean `describe`?");
+        assert_eq!(did_you_mean("max", ["minimum", "maximum"]), "did you mean `maximum`?");
         assert_eq!(did_you_mean("colour", ["path", "describe"]), "expected `path` or `describe`");
     }
 

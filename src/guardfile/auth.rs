@@ -60,5 +60,8 @@ fn query_parameter(mut node: Reader<'_>) -> Option<Binding> {
 
 fn value(node: &mut Reader<'_>) -> Option<ValueSource> {
     let source = node.source("value");
-    node.require("value", source).map(|source| source.value)
+    if !node.has("value") {
+        node.error("has no `value`", "say where the credential is, in a block: `{ value env \"TOKEN\" }`");
+    }
+    source.map(|source| source.value)
 }

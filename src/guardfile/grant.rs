@@ -91,7 +91,7 @@ impl Grant<'_> {
                 report.error(
                     span,
                     format!("the verb {} means GET, but this grant has a body", quoted(verb)),
-                    "say which is meant, with `method \"POST\"`",
+                    "add `method \"POST\"`; or, to fix a query parameter, write `pin { query \"name\" literal \"value\" }`",
                 );
             }
             // `can Delete …` looks like DELETE, and would be POST.

@@ -69,6 +69,10 @@ pub enum Piece {
 
 impl Template {
     pub fn read(text: &Spanned<String>, report: &Report) -> Option<Spanned<Self>> {
+        if let Some(name) = text.value.split('/').find_map(|segment| segment.strip_prefix(':')) {
+            let message = format!("the path segment {} is sent as it is written", quoted(&format!(":{name}")));
+            report.warn(text.span, message, format!("for a placeholder, write {}", quoted(&format!("{{{name}}}"))));
+        }
         Self::parse(&text.value)
             .inspect_err(|(problem, help)| report.error(text.span, format!("the path {problem}"), *help))
             .ok()

@@ -1,0 +1,44 @@
+//! The guarantees, held against generated definitions and inputs.
+//!
+//! A [`definition::Definition`] describes one tool. It is written out in each format that can say
+//! it, and [`model`] works out from the description alone what each input must lead to.
+//!
+//! Runs are seeded. `PROPTEST_RNG_SEED` picks another seed, and `PROPTEST_CASES` a longer run.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a test's helpers fail by panicking")]
+
+mod definition;
+mod generate;
+mod model;
+mod requests;
+mod surfaces;
+mod upstream;
+mod wire;
+mod write;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+/// Runs `test` on generated values, and reports the smallest one that makes it panic.
+fn for_all<S: Strategy>(cases: u32, strategy: S, test: impl Fn(S::Value)) {
+    let mut config = Config { failure_persistence: None, max_shrink_time: 20_000, ..Config::default() };
+    if std::env::var_os("PROPTEST_CASES").is_none() {
+        config.cases = cases;
+    }
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(1);
+    }
+    let outcome = TestRunner::new(config).run(&strategy, |value| {
+        test(value);
+        Ok(())
+    });
+    outcome.unwrap_or_else(|failure| panic!("{failure}"));
+}
+
+fn block_on<T>(future: impl Future<Output = T>) -> T {
+    thread_local! {
+        static RUNTIME: tokio::runtime::Runtime =
+            tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    }
+    RUNTIME.with(|runtime| runtime.block_on(future))
+}

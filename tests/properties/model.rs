@@ -1,0 +1,267 @@
+//! What an input must lead to. This follows the documented rules, and shares no code with the product.
+
+use base64::Engine;
+use serde_json::{Map, Value};
+use tenon::ErrorKind;
+
+use crate::definition::{AUTH_HEADER, AUTH_QUERY, Auth, Body, Constraint, DOCUMENT, Definition, Encoding, Format};
+use crate::definition::{Input, Location, Rule, Shape, Slot, Source, USERNAME};
+use crate::wire::{Content, Pairs, Wire, add};
+
+#[derive(Debug)]
+pub struct Accepted {
+    /// Without the credential.
+    request: Wire,
+    /// Top-level input that was dropped.
+    pub ignored: Vec<String>,
+}
+
+/// One reason to refuse a call, and the name that the refusal must mention.
+#[derive(Debug)]
+pub struct Fault {
+    pub kind: ErrorKind,
+    pub name: String,
+}
+
+pub fn judge(definition: &Definition, format: Format, origin: &str, input: &Value) -> Result<Accepted, Vec<Fault>> {
+    let mut judge = Judge { definition, faults: Vec::new() };
+    let input = with_whole_numbers(input);
+    let mut ignored = unknown_keys(&input, &definition.input_names());
+    let has_no_fields = definition.body == Body::Projection || definition.inputs_in(Location::Body).next().is_none();
+    if definition.body == Body::FullInput {
+        ignored.clear();
+    } else if format == Format::Guardfile && !(definition.has_body() && has_no_fields) {
+        ignored.iter().for_each(|name| judge.refuse(name));
+    }
+    let request = judge.request(origin, &input);
+    if judge.faults.is_empty() { Ok(Accepted { request, ignored }) } else { Err(judge.faults) }
+}
+
+impl Accepted {
+    /// What the upstream receives.
+    pub fn sent(&self, definition: &Definition) -> Wire {
+        self.with_credential(definition.auth, &credential(definition))
+    }
+
+    /// What a dry run shows.
+    pub fn shown(&self, definition: &Definition) -> Wire {
+        self.with_credential(definition.auth, "***")
+    }
+
+    fn with_credential(&self, auth: Auth, credential: &str) -> Wire {
+        let mut request = self.request.clone();
+        match auth {
+            Auth::None => {}
+            Auth::Bearer => request.add_header("Authorization", &format!("Bearer {credential}")),
+            Auth::Basic => request.add_header("Authorization", &format!("Basic {credential}")),
+            Auth::Header => request.add_header(AUTH_HEADER, credential),
+            Auth::Query => add(&mut request.query, AUTH_QUERY, credential),
+        }
+        request
+    }
+}
+
+/// The secret in the form that is sent.
+fn credential(Definition { auth, secret, .. }: &Definition) -> String {
+    match auth {
+        Auth::Basic => base64::engine::general_purpose::STANDARD.encode(format!("{USERNAME}:{secret}")),
+        _ => secret.clone(),
+    }
+}
+
+struct Judge<'a> {
+    definition: &'a Definition,
+    faults: Vec<Fault>,
+}
+
+impl Judge<'_> {
+    fn refuse(&mut self, name: &str) {
+        self.faults.push(Fault { kind: ErrorKind::Input, name: name.into() });
+    }
+
+    fn request(&mut self, origin: &str, input: &Value) -> Wire {
+        let definition = self.definition;
+        let path =
+            definition.path(|slot| self.fill(slot, input).map(|value| segment(&text(&value))).unwrap_or_default());
+        let url = format!("{origin}{}{path}", definition.prefix.trim_end_matches('/'));
+        let mut request = Wire { method: definition.method.into(), url, ..Wire::default() };
+        let mut fields = Map::new();
+        for slot in definition.slots.iter().filter(|slot| slot.location != Location::Path) {
+            let Some(value) = self.fill(slot, input) else { continue };
+            match slot.location {
+                Location::Query => spread(&mut request.query, &slot.name, &value),
+                Location::Header => request.add_header(&slot.name, &text(&value)),
+                Location::Cookie => add(&mut request.cookies, &slot.name, &text(&value)),
+                _ => drop(fields.insert(slot.name.clone(), value)),
+            }
+        }
+        request.body = match (definition.body, definition.encoding) {
+            _ if !definition.has_body() => Content::None,
+            (Body::FullInput, _) => Content::Json(self.whole_body(input, fields)),
+            (Body::FromField, _) => Content::Json(self.whole_body(&input[DOCUMENT], fields)),
+            (_, Encoding::Json) => Content::Json(fields.into()),
+            (_, encoding) => {
+                let mut pairs = Pairs::new();
+                fields.iter().for_each(|(name, value)| spread(&mut pairs, name, value));
+                Content::Fields(encoding, pairs)
+            }
+        };
+        request
+    }
+
+    fn whole_body(&mut self, value: &Value, mut pins: Map<String, Value>) -> Value {
+        let Value::Object(members) = value else {
+            if value.is_null() || !pins.is_empty() {
+                self.refuse(DOCUMENT);
+            }
+            return value.clone();
+        };
+        let taken = Vec::from_iter(pins.keys().map(String::as_str));
+        members.keys().filter(|key| stands_for(key, &taken)).for_each(|key| self.refuse(key));
+        pins.extend(members.clone());
+        pins.into()
+    }
+
+    /// The value of a slot, if it has one.
+    fn fill(&mut self, slot: &Slot, parent: &Value) -> Option<Value> {
+        let input = match &slot.source {
+            Source::Pin(value) => return Some(value.clone()),
+            Source::Input(input) => input,
+        };
+        let mut value = parent;
+        for key in &input.path {
+            if !value.is_object() && !value.is_null() {
+                self.refuse(&input.path[0]);
+            }
+            value = &value[key];
+        }
+        if !input.globs.is_empty() && !is_allowed(&input.globs, value) {
+            self.faults.push(Fault { kind: ErrorKind::Policy, name: input.path[0].clone() });
+        }
+        let checked = if value.is_null() { None } else { self.check(slot, input, value) };
+        if checked.is_none() && (input.required || !value.is_null()) {
+            self.refuse(&input.path[0]);
+        }
+        checked
+    }
+
+    fn check(&mut self, slot: &Slot, input: &Input, value: &Value) -> Option<Value> {
+        let fits = match (&input.shape, value) {
+            (Shape::One(rule), _) => obeys(rule, value) && can_stand_in(slot.location, &text(value)),
+            (Shape::List { items: rule, most }, Value::Array(items)) => {
+                items.len() <= most.unwrap_or(usize::MAX) && items.iter().all(|item| obeys(rule, item))
+            }
+            (Shape::Open, Value::Object(members)) if slot.location == Location::Query => {
+                let taken = self.query_names_beside(slot);
+                let is_free = |key, item: &Value| is_scalar(item) && !stands_for(key, &taken);
+                members
+                    .iter()
+                    .all(|(key, member)| member.is_null() || each(member).iter().all(|item| is_free(key, item)))
+            }
+            (Shape::Open, Value::Object(_)) => true,
+            (Shape::Closed(fields), Value::Object(_)) => {
+                let names = Vec::from_iter(fields.iter().filter_map(Slot::input).map(|input| input.path[0].as_str()));
+                unknown_keys(value, &names).iter().for_each(|name| self.refuse(name));
+                return Some(fields.iter().filter_map(|field| Some((&field.name, self.fill(field, value)?))).collect());
+            }
+            _ => false,
+        };
+        fits.then(|| value.clone())
+    }
+
+    fn query_names_beside(&self, own: &Slot) -> Vec<&str> {
+        let is_restricted = |slot: &Slot| slot.input().is_some_and(|input| !input.globs.is_empty());
+        let others = self.definition.slots.iter().filter(|slot| slot.name != own.name);
+        let others = others.filter(|slot| slot.location == Location::Query || is_restricted(slot));
+        others
+            .map(|slot| slot.name.as_str())
+            .chain((self.definition.auth == Auth::Query).then_some(AUTH_QUERY))
+            .collect()
+    }
+}
+
+fn unknown_keys(object: &Value, known: &[&str]) -> Vec<String> {
+    let given = object.as_object().unwrap().iter().filter(|(_, value)| !value.is_null());
+    given.map(|(key, _)| key.clone()).filter(|key| !known.contains(&key.as_str())).collect()
+}
+
+/// Whether an upstream might take the caller's key for one of `names`, or for the method.
+fn stands_for(key: &str, names: &[&str]) -> bool {
+    let stem = key.split('[').next().unwrap().to_lowercase();
+    stem == "_method" || names.contains(&stem.as_str())
+}
+
+fn obeys(rule: &Rule, value: &Value) -> bool {
+    let has_type = match rule.kind {
+        Some("string") => value.is_string(),
+        Some("integer") => value.is_i64() || value.is_u64(),
+        Some("number") => value.is_number(),
+        Some(_) => value.is_boolean(),
+        None => is_scalar(value),
+    };
+    has_type
+        && match &rule.constraint {
+            Constraint::None => true,
+            Constraint::StartsWith(prefix) => value.as_str().is_some_and(|text| text.starts_with(prefix)),
+            &Constraint::Between(low, high) => match value.as_i64() {
+                Some(whole) => (low..=high).contains(&whole),
+                None => value.as_f64().is_some_and(|number| (low as f64..=high as f64).contains(&number)),
+            },
+            Constraint::OneOf(choices) => choices.contains(value),
+        }
+}
+
+fn is_allowed(globs: &[&str], value: &Value) -> bool {
+    let matches = |glob: &str, text: &str| match glob.strip_suffix('*') {
+        Some(prefix) => text.strip_prefix(prefix).is_some_and(|rest| !rest.contains('/')),
+        None => glob == text,
+    };
+    let passes = |item: &Value| is_scalar(item) && globs.iter().any(|glob| matches(glob, &text(item)));
+    !each(value).is_empty() && each(value).iter().all(passes)
+}
+
+fn can_stand_in(location: Location, text: &str) -> bool {
+    let is_printable = !text.chars().any(char::is_control);
+    let climbs = text.split(['/', '\\']).any(|part| part == "." || part == "..");
+    match location {
+        Location::Path => is_printable && !text.is_empty() && !climbs,
+        Location::Header => is_printable,
+        _ => true,
+    }
+}
+
+fn segment(text: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
+    text.bytes().map(|byte| if is_plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") }).collect()
+}
+
+/// A list repeats its name, and an object brings its own names.
+fn spread(pairs: &mut Pairs, name: &str, value: &Value) {
+    match value {
+        Value::Null => {}
+        Value::Object(members) => members.iter().for_each(|(key, member)| spread(pairs, key, member)),
+        _ => each(value).iter().for_each(|item| add(pairs, name, &text(item))),
+    }
+}
+
+/// `10.0` is `10`, as far as a double is exact.
+fn with_whole_numbers(value: &Value) -> Value {
+    match (value, value.as_f64()) {
+        (Value::Array(items), _) => items.iter().map(with_whole_numbers).collect(),
+        (Value::Object(members), _) => members.iter().map(|(key, member)| (key, with_whole_numbers(member))).collect(),
+        (_, Some(number)) if number.fract() == 0.0 && number.abs() < 2f64.powi(53) => (number as i64).into(),
+        _ => value.clone(),
+    }
+}
+
+fn is_scalar(value: &Value) -> bool {
+    value.is_string() || value.is_number() || value.is_boolean()
+}
+
+fn each(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+pub fn text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), String::from)
+}

@@ -4,6 +4,7 @@ mod render;
 mod wording;
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 pub use render::Diagnostic;
 pub use wording::{did_you_mean, either, listed, quoted};
@@ -53,6 +54,7 @@ struct Finding {
 pub struct Report {
     findings: RefCell<Vec<Finding>>,
     quotable: RefCell<Vec<Span>>,
+    forbidden: RefCell<BTreeSet<Span>>,
 }
 
 impl Report {
@@ -76,6 +78,11 @@ impl Report {
         self.quotable.borrow_mut().push(span);
     }
 
+    /// Takes back [`Self::allow_quoting`].
+    pub fn forbid_quoting(&self, span: Span) {
+        self.forbidden.borrow_mut().insert(span);
+    }
+
     /// Lets excerpts show what another reading of the same text allowed.
     pub fn quoting_as(self, other: Self) -> Self {
         Self { quotable: other.quotable, ..self }
@@ -92,7 +99,9 @@ impl Report {
         findings.sort();
         // Two rules can object to the same pair of places, and one fix settles both.
         findings.dedup_by(|a, b| a == b || (a.other.is_some() && (a.span, a.other) == (b.span, b.other)));
-        render::place(findings, file, text, &self.quotable.into_inner())
+        let (mut quotable, forbidden) = (self.quotable.into_inner(), self.forbidden.into_inner());
+        quotable.retain(|span| !forbidden.contains(span));
+        render::place(findings, file, text, &quotable)
     }
 
     fn add(&self, severity: Severity, span: Span, other: Option<Span>, message: String, help: String) {

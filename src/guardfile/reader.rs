@@ -105,8 +105,17 @@ impl<'a> Reader<'a> {
     }
 
     fn as_origin(&mut self) -> Option<Origin> {
-        let address = self.hidden_word();
-        settings::read_origin(self.context, &self.node.name, self.require("address", address)?)
+        let Some(address) = self.hidden_word() else {
+            self.report_stray_value();
+            return None;
+        };
+        settings::read_origin(self.context, &self.node.name, address)
+    }
+
+    fn report_stray_value(&self) {
+        self.report().forbid_quoting(self.span());
+        let help = "put it on one line with the node that it belongs to, as in `value env \"TOKEN\"`, or remove it";
+        self.report().error(self.span(), "a value stands alone, where a node is expected", help);
     }
 
     pub fn arguments_left(&self) -> usize {
@@ -217,7 +226,11 @@ impl Drop for Reader<'_> {
             }
         }
         for child in &self.children {
-            self.context.unknown("node", &child.node.name, &title, &known);
+            if child.node.could_be_stray_value(self.node) {
+                child.report_stray_value();
+            } else {
+                self.context.unknown("node", &child.node.name, &title, &known);
+            }
         }
     }
 }

@@ -11,6 +11,7 @@ use crate::limits::GUARDFILE_DEPTH;
 
 pub struct Node {
     pub name: Spanned<String>,
+    is_quoted: bool,
     pub annotation: Option<String>,
     pub arguments: Vec<Spanned<Value>>,
     pub properties: Vec<(Spanned<String>, Spanned<Value>)>,
@@ -20,7 +21,14 @@ pub struct Node {
 
 impl Node {
     fn new(name: Spanned<String>, annotation: Option<String>) -> Self {
-        Self { name, annotation, arguments: Vec::new(), properties: Vec::new(), children: None }
+        Self { name, is_quoted: false, annotation, arguments: Vec::new(), properties: Vec::new(), children: None }
+    }
+
+    /// Whether this could be a credential that slipped onto a line of its own.
+    pub fn could_be_stray_value(&self, parent: &Self) -> bool {
+        let holds_values =
+            ["auth", "param", "value", "pin", "header", "provider"].contains(&parent.name.value.as_str());
+        self.arguments.is_empty() && self.children.is_none() && (self.is_quoted || holds_values)
     }
 }
 
@@ -42,8 +50,9 @@ pub fn parse(text: &str, report: &Report) -> Option<Node> {
                 return None;
             }
             Event::Node { r#type, name } => {
+                let is_quoted = text.get(span.start..).is_some_and(|rest| rest.starts_with(['"', '#']));
                 report.allow_quoting(span);
-                open.push(Node::new(span.around(name.into()), r#type.map(Into::into)));
+                open.push(Node { is_quoted, ..Node::new(span.around(name.into()), r#type.map(Into::into)) });
             }
             Event::Entry(entry) => add_entry(open.last_mut()?, entry, span, text, report),
             Event::Children => open.last_mut()?.children = Some(Vec::new()),

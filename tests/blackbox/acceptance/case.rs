@@ -1,0 +1,72 @@
+//! The format of the files in `cases/`. `UPSTREAM` stands for the recording upstream's address.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+pub type Pairs = Vec<(String, String)>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct File {
+    pub case: Vec<Case>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Case {
+    pub name: String,
+    pub guardfile: Option<String>,
+    pub connector: Option<String>,
+    /// Imported first.
+    pub openapi: Option<String>,
+    /// The inside of a minimal guardfile.
+    pub grants: Option<String>,
+    /// The inside of a minimal connector.
+    pub operation: Option<String>,
+    pub files: BTreeMap<String, String>,
+    pub env: BTreeMap<String, String>,
+    /// `check` fails, and an error's message or help holds this text.
+    pub invalid: Option<String>,
+    pub tools: Option<Vec<String>>,
+    /// The first tool's top-level inputs.
+    pub inputs: Option<Vec<String>>,
+    pub required: Option<Vec<String>>,
+    /// Text that the tool list must not hold.
+    pub hidden: Vec<String>,
+    pub call: Vec<Call>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Call {
+    /// The first tool, if not given.
+    pub tool: Option<String>,
+    pub input: String,
+    /// Nothing is sent, and the answer names each of these.
+    pub refused: Option<Vec<String>>,
+    /// Method and path.
+    pub sends: String,
+    pub query: Pairs,
+    /// An empty value means that the header is absent.
+    pub headers: BTreeMap<String, String>,
+    pub json: Option<String>,
+    pub form: Option<Pairs>,
+    pub multipart: Option<Pairs>,
+    pub text: String,
+    pub reply: PreparedReply,
+    /// The call is an error, blamed on the upstream.
+    pub fails: bool,
+    pub result: Option<String>,
+    pub shows: Vec<String>,
+    pub hides: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PreparedReply {
+    pub status: Option<u16>,
+    pub headers: BTreeMap<String, String>,
+    pub body: Option<String>,
+    pub encoding: Option<String>,
+}

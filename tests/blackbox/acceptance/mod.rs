@@ -1,0 +1,79 @@
+//! Runs the files in `cases/`: a definition, inputs, and what must reach the upstream, on every surface.
+
+mod case;
+mod compare;
+
+use std::panic::catch_unwind;
+
+use case::{Case, PreparedReply};
+
+use crate::support::{Mcp, NEWEST, Reply, Sandbox};
+
+#[test]
+fn guardfile() {
+    run_file(include_str!("../cases/guardfile.toml"));
+}
+
+#[test]
+fn connector() {
+    run_file(include_str!("../cases/connector.toml"));
+}
+
+/// Goes on after a failure, so that one run names every case that fails.
+fn run_file(text: &str) {
+    let file: case::File = toml::from_str(text).unwrap();
+    let fails = |case: &&Case| {
+        eprintln!("case {}", case.name);
+        catch_unwind(|| run_case(case)).is_err()
+    };
+    let failed: Vec<_> = file.case.iter().filter(fails).map(|case| &case.name).collect();
+    assert!(failed.is_empty(), "failed: {failed:?}");
+}
+
+fn run_case(case: &Case) {
+    let sandbox = case.env.iter().fold(Sandbox::empty(), |sandbox, (name, value)| sandbox.env(name, value));
+    let file = write_definition(case, &sandbox);
+    if let Some(words) = &case.invalid {
+        return compare::diagnostics(&sandbox.run(&format!("check {file} --output json")).exits(5).json(), words);
+    }
+    let tools = Mcp::stdio(&sandbox, file, NEWEST).tools();
+    compare::tools(case, &tools);
+    for mut caller in sandbox.callers(file) {
+        for call in &case.call {
+            sandbox.upstream.reply(reply(&call.reply));
+            let tool = call.tool.as_deref().or(tools[0]["name"].as_str()).unwrap();
+            eprintln!("    {tool} {}", call.input);
+            compare::call(call, caller.call(tool, &call.input), &sandbox.upstream);
+        }
+    }
+}
+
+fn write_definition(case: &Case, sandbox: &Sandbox) -> &'static str {
+    case.files.iter().for_each(|(name, text)| sandbox.write(name, text));
+    let minimal_guardfile = case.grants.as_ref().map(|grants| Sandbox::guardfile("", &format!("auth none\n{grants}")));
+    if let Some(text) = case.guardfile.clone().or(minimal_guardfile) {
+        sandbox.write("test.kdl", &text);
+        return "test.kdl";
+    }
+    if let Some(text) = &case.openapi {
+        let is_json = text.trim_start_matches('\u{feff}').trim_start().starts_with('{');
+        let spec = if is_json { "spec.json" } else { "spec.yaml" };
+        sandbox.write(spec, text);
+        sandbox.run(&format!("import {spec} -o test.json")).succeeds();
+    } else {
+        let text = case.connector.clone().or(case.operation.as_deref().map(Sandbox::connector));
+        sandbox.write("test.json", &text.expect("the case has no definition"));
+    }
+    "test.json"
+}
+
+fn reply(prepared: &PreparedReply) -> Reply {
+    let text = prepared.body.as_deref().unwrap_or(Reply::USUAL_BODY);
+    let body = match prepared.encoding.as_deref() {
+        None => text.into(),
+        Some("latin-1") => encoding_rs::mem::encode_latin1_lossy(text).into_owned(),
+        Some(label) => encoding_rs::Encoding::for_label(label.as_bytes()).unwrap().encode(text).0.into_owned(),
+    };
+    let reply = Reply::of("application/json", body).status(prepared.status.unwrap_or(200));
+    prepared.headers.iter().fold(reply, |reply, (name, value)| reply.header(name, value))
+}

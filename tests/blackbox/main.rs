@@ -1,0 +1,5 @@
+//! tenon from outside: the binary, its clients, and what a loopback upstream receives.
+#![cfg(test)]
+
+mod acceptance;
+mod support;

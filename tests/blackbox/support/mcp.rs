@@ -1,0 +1,178 @@
+//! An MCP client for both transports and every revision. It sends input as text, digit for digit.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+
+use super::http::Pending;
+use super::{Answer, Process, Sandbox, Server};
+
+pub const NEWEST: &str = "2026-07-28";
+pub const REVISIONS: [&str; 5] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", NEWEST];
+
+enum Transport {
+    Stdio { process: Process, unclaimed: Vec<Value> },
+    Http { server: Server, session: String, pending: HashMap<u64, Pending> },
+}
+
+pub struct Mcp {
+    transport: Transport,
+    pub revision: &'static str,
+    /// The result of `initialize`, or of `server/discover`.
+    pub greeting: Value,
+    last_id: u64,
+}
+
+impl Mcp {
+    pub fn stdio(sandbox: &Sandbox, args: &str, revision: &'static str) -> Self {
+        let process = sandbox.start_line(&format!("serve {args}"));
+        Self::greet(Transport::Stdio { process, unclaimed: Vec::new() }, revision)
+    }
+
+    pub fn http(server: Server, revision: &'static str) -> Self {
+        Self::greet(Transport::Http { server, session: String::new(), pending: HashMap::new() }, revision)
+    }
+
+    /// A client on each transport for each revision, each with a new server.
+    pub fn each(sandbox: &Sandbox, args: &str, revisions: &[&'static str]) -> impl Iterator<Item = Self> {
+        revisions.iter().flat_map(move |revision| {
+            [Self::stdio(sandbox, args, revision), Self::http(Server::start(sandbox, args), revision)]
+        })
+    }
+
+    fn greet(transport: Transport, revision: &'static str) -> Self {
+        let mut client = Self { transport, revision, greeting: Value::Null, last_id: 0 };
+        if revision == NEWEST {
+            client.greeting = client.result("server/discover", json!({}));
+        } else {
+            let hello = json!({ "protocolVersion": revision, "capabilities": {}, "clientInfo": { "name": "tests", "version": "1" } });
+            client.greeting = client.result("initialize", hello);
+            client.notify("notifications/initialized", json!({}));
+        }
+        client
+    }
+
+    pub fn process(&mut self) -> &mut Process {
+        match &mut self.transport {
+            Transport::Stdio { process, .. } | Transport::Http { server: Server { process, .. }, .. } => process,
+        }
+    }
+
+    fn message(&self, method: &str, mut params: Value) -> Value {
+        if self.revision == NEWEST {
+            params["_meta"] = json!({
+                "io.modelcontextprotocol/protocolVersion": NEWEST,
+                "io.modelcontextprotocol/clientCapabilities": {},
+                "io.modelcontextprotocol/clientInfo": { "name": "tests", "version": "1" },
+            });
+        }
+        json!({ "jsonrpc": "2.0", "method": method, "params": params })
+    }
+
+    /// `text` is `message` as it goes on the wire.
+    fn transmit(&mut self, message: &Value, text: &str) {
+        match &mut self.transport {
+            Transport::Stdio { process, .. } => process.write(text.replace('\n', " ") + "\n"),
+            Transport::Http { server, session, pending } => {
+                let mut headers = vec![("mcp-session-id", session.as_str())];
+                // Revisions are dates, so they sort.
+                if self.revision >= "2025-06-18" && message["method"] != "initialize" {
+                    headers.push(("mcp-protocol-version", self.revision));
+                }
+                if self.revision == NEWEST {
+                    let name = message["params"]["name"].as_str().or(message["params"]["uri"].as_str());
+                    headers.push(("mcp-method", message["method"].as_str().unwrap()));
+                    headers.push(("mcp-name", name.unwrap_or_default()));
+                }
+                let sent = server.send("POST /mcp", &headers, text);
+                match message["id"].as_u64() {
+                    Some(id) => drop(pending.insert(id, sent)),
+                    None => assert_eq!(sent.response().status(), 202, "{text}"),
+                }
+            }
+        }
+    }
+
+    pub fn notify(&mut self, method: &str, params: Value) {
+        let message = self.message(method, params);
+        self.transmit(&message, &message.to_string());
+    }
+
+    fn start_request(&mut self, method: &str, params: Value, arguments: &str) -> u64 {
+        self.last_id += 1;
+        let mut message = self.message(method, params);
+        message["id"] = self.last_id.into();
+        self.transmit(&message, &message.to_string().replace(r#""ARGUMENTS""#, arguments));
+        self.last_id
+    }
+
+    pub fn start_call(&mut self, tool: &str, input: &str) -> u64 {
+        self.start_request("tools/call", json!({ "name": tool, "arguments": "ARGUMENTS" }), input)
+    }
+
+    /// In the way that the transport and the revision lay down.
+    pub fn cancel(&mut self, id: u64) {
+        match &mut self.transport {
+            Transport::Http { pending, .. } if self.revision == NEWEST => drop(pending.remove(&id)),
+            _ => self.notify("notifications/cancelled", json!({ "requestId": id })),
+        }
+    }
+
+    /// The whole JSON-RPC response.
+    #[track_caller]
+    pub fn response(&mut self, id: u64) -> Value {
+        match &mut self.transport {
+            Transport::Stdio { process, unclaimed } => loop {
+                match unclaimed.iter().position(|message| message["id"] == id && message["method"].is_null()) {
+                    Some(index) => return unclaimed.remove(index),
+                    None => unclaimed.push(super::json(&process.read_line())),
+                }
+            },
+            Transport::Http { session, pending, .. } => {
+                let response = pending.remove(&id).unwrap().response();
+                if let Some(id) = response.header("mcp-session-id") {
+                    *session = id.into();
+                }
+                response.json()
+            }
+        }
+    }
+
+    #[track_caller]
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        let id = self.start_request(method, params, "");
+        self.response(id)
+    }
+
+    #[track_caller]
+    pub fn result(&mut self, method: &str, params: Value) -> Value {
+        result_of(self.request(method, params))
+    }
+
+    #[track_caller]
+    pub fn tools(&mut self) -> Vec<Value> {
+        self.result("tools/list", json!({}))["tools"].as_array().unwrap().clone()
+    }
+
+    #[track_caller]
+    pub fn tool_names(&mut self) -> Vec<String> {
+        self.tools().iter().map(|tool| tool["name"].as_str().unwrap().into()).collect()
+    }
+
+    #[track_caller]
+    pub fn answer(&mut self, id: u64) -> Answer {
+        Answer::from_result(result_of(self.response(id)))
+    }
+
+    #[track_caller]
+    pub fn call(&mut self, tool: &str, input: &str) -> Answer {
+        let id = self.start_call(tool, input);
+        self.answer(id)
+    }
+}
+
+#[track_caller]
+fn result_of(mut response: Value) -> Value {
+    assert!(response["result"].is_object(), "a protocol error: {response}");
+    response["result"].take()
+}

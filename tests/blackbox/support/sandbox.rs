@@ -1,0 +1,92 @@
+//! An empty folder and an empty environment for the binary, with an upstream of their own.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use super::{Finished, Process, Upstream};
+
+pub struct Sandbox {
+    pub upstream: Upstream,
+    folder: TempDir,
+    env: Vec<(String, String)>,
+}
+
+impl Sandbox {
+    pub fn empty() -> Self {
+        Self { upstream: Upstream::start(), folder: TempDir::new().unwrap(), env: Vec::new() }
+    }
+
+    /// With `test.kdl`, which holds these grants and needs no credential.
+    pub fn granting(grants: &str) -> Self {
+        Self::guarding("", &format!("auth none\n{grants}"))
+    }
+
+    /// With `test.kdl`, from the nodes beside `wrap` and those inside it.
+    pub fn guarding(beside: &str, inside: &str) -> Self {
+        Self::empty().file("test.kdl", &Self::guardfile(beside, inside))
+    }
+
+    /// With `test.json`, which holds these operations.
+    pub fn connecting(operations: &str) -> Self {
+        Self::empty().file("test.json", &Self::connector(operations))
+    }
+
+    pub fn guardfile(beside: &str, inside: &str) -> String {
+        format!("wrap ward mcp test {{\nbase-url \"http://UPSTREAM\"\n{inside}\n}}\n{beside}\n")
+    }
+
+    pub fn connector(operations: &str) -> String {
+        format!(r#"{{"type": "rest", "name": "test", "base_url": "http://UPSTREAM", "operations": [{operations}]}}"#)
+    }
+
+    pub fn file(self, name: &str, text: &str) -> Self {
+        self.write(name, text);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.env.push((name.into(), self.fill(value)));
+        self
+    }
+
+    /// Replaces `UPSTREAM` with the upstream's address.
+    pub fn fill(&self, text: &str) -> String {
+        text.replace("UPSTREAM", &self.upstream.address.to_string())
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), self.fill(text)).unwrap();
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn start(&self, args: &[&str]) -> Process {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_tenon"));
+        command.args(args).current_dir(&self.folder).env_clear().env("HOME", self.folder.path());
+        command.envs(std::env::var_os("PATH").map(|path| ("PATH", path))).envs(self.env.clone());
+        Process::start(command)
+    }
+
+    /// Runs a command line whose arguments hold no spaces.
+    #[track_caller]
+    pub fn run(&self, line: &str) -> Finished {
+        self.pipe(line, "")
+    }
+
+    #[track_caller]
+    pub fn pipe(&self, line: &str, stdin: impl AsRef<[u8]>) -> Finished {
+        let mut process = self.start_line(line);
+        process.write(stdin);
+        process.finish()
+    }
+
+    pub fn start_line(&self, line: &str) -> Process {
+        self.start(&line.split_whitespace().collect::<Vec<_>>())
+    }
+}

@@ -62,7 +62,7 @@ impl Accepted {
 }
 
 /// The secret in the form that is sent.
-fn credential(Definition { auth, secret, .. }: &Definition) -> String {
+pub fn credential(Definition { auth, secret, .. }: &Definition) -> String {
     match auth {
         Auth::Basic => base64::engine::general_purpose::STANDARD.encode(format!("{USERNAME}:{secret}")),
         _ => secret.clone(),

@@ -27,7 +27,7 @@ impl Loaded {
         }
         let text = read(self.file.as_ref(), max_file).unwrap_or_default();
         let reread = Report::default();
-        run_front_end(self.file.as_ref(), &text, &reread);
+        run_front_end(self.file.as_ref(), &text, max_file, &reread);
         report.quoting_as(reread).finish(&self.file, &text)
     }
 }
@@ -52,7 +52,7 @@ impl fmt::Display for LoadError {
 
 impl std::error::Error for LoadError {}
 
-fn has_extension(path: &Path, extension: &str) -> bool {
+pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
@@ -70,8 +70,12 @@ pub fn read(path: &Path, max_file: Option<usize>) -> Result<String, LoadError> {
 
 /// `path` says where relative paths start, and which format `text` is in.
 pub fn compile(path: &Path, text: &str) -> Result<Loaded, LoadError> {
+    compile_within(path, text, None)
+}
+
+fn compile_within(path: &Path, text: &str, max_file: Option<usize>) -> Result<Loaded, LoadError> {
     let report = Report::default();
-    let plan = run_front_end(path, text, &report);
+    let plan = run_front_end(path, text, max_file, &report);
     let file = path.display().to_string();
     let diagnostics = report.finish(&file, text);
     match plan {
@@ -80,8 +84,8 @@ pub fn compile(path: &Path, text: &str) -> Result<Loaded, LoadError> {
     }
 }
 
-fn run_front_end(path: &Path, text: &str, report: &Report) -> Option<Plan> {
-    let context = Context::new(report, folder_of(path));
+fn run_front_end(path: &Path, text: &str, max_file: Option<usize>, report: &Report) -> Option<Plan> {
+    let context = Context::new(report, folder_of(path), max_file);
     // A pipe has no extension. No guardfile can start with a brace, so this is no guess.
     let is_connector =
         has_extension(path, "json") || (!has_extension(path, "kdl") && text.trim_start().starts_with('{'));
@@ -93,7 +97,7 @@ pub fn folder_of(path: &Path) -> &Path {
 }
 
 pub fn file(path: &Path, max_file: Option<usize>) -> Result<Loaded, LoadError> {
-    compile(path, &read(path, max_file)?)
+    compile_within(path, &read(path, max_file)?, max_file)
 }
 
 /// Loads every file, also after one has failed, so that one run reports everything.

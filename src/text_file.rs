@@ -1,8 +1,8 @@
-//! Reading what people saved, up to a limit.
+//! Reading what people saved, up to a limit, and saving without ever leaving half a file.
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use crate::limits::show_size;
@@ -35,4 +35,29 @@ pub fn decode(bytes: impl AsRef<[u8]>) -> io::Result<String> {
 
 pub fn too_large(limit: usize) -> io::Error {
     io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than the limit of {}", show_size(limit)))
+}
+
+/// Puts `bytes` at `path` in one step, so that a reader or a crash finds the old file or the new.
+pub fn write(path: &Path, bytes: &[u8], access: Access, may_replace: bool) -> io::Result<()> {
+    // Through a symbolic link, not over it.
+    let path = path.canonicalize().unwrap_or(path.into());
+    let folder = crate::load::folder_of(&path);
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(access as u32));
+    let mut file = builder.prefix(".tenon-").tempfile_in(folder)?;
+    if let (Access::Usual, Ok(old)) = (access, path.metadata()) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    if may_replace { file.persist(&path) } else { file.persist_noclobber(&path) }?;
+    #[cfg(unix)]
+    File::open(folder)?.sync_all()?;
+    Ok(())
+}
+
+#[derive(Clone, Copy)]
+pub enum Access {
+    Usual = 0o666,
 }

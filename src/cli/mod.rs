@@ -3,6 +3,7 @@
 mod call;
 mod check;
 mod exit;
+mod import;
 mod options;
 mod print;
 mod run;
@@ -37,6 +38,8 @@ enum Command {
     Run(run::Args),
     /// Serve the tools over MCP, on stdio or HTTP
     Serve(serve::Args),
+    /// Write a connector or a guardfile from an OpenAPI description
+    Import(import::Args),
     /// Print a completion script for a shell
     Completions {
         /// The shell to write it for
@@ -53,6 +56,7 @@ pub fn main() -> ExitCode {
         Command::Call(args) => call::run(args),
         Command::Run(args) => run::run(args),
         Command::Serve(args) => serve::run(args),
+        Command::Import(args) => import::run(args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "tenon", &mut script);

@@ -31,6 +31,8 @@ pub fn read(mut operation: Reader<'_>, base_url: &Arc<BaseUrl>) -> Draft {
         controls.exclusive.push(group.span().around(group.into_texts().into_iter().map(|name| name.value).collect()));
     }
 
+    let has_own_auth = operation.has("auth") || operation.has("auth-config");
+    let credential = super::auth::read(&mut operation);
     let mut bindings = Vec::new();
     for (key, location) in PARAMETERS {
         bindings.extend(operation.blocks(key).into_iter().filter_map(|block| mapping::read(block, location)));
@@ -45,6 +47,8 @@ pub fn read(mut operation: Reader<'_>, base_url: &Arc<BaseUrl>) -> Draft {
         body.get_or_insert_with(Body::json);
     }
 
+    bindings.extend(credential);
+
     let is_closed = declared.as_ref().is_some_and(|schema| schema.value.is_closed());
     Draft {
         name: name.unwrap_or(Span::default().around(String::new())),
@@ -53,6 +57,7 @@ pub fn read(mut operation: Reader<'_>, base_url: &Arc<BaseUrl>) -> Draft {
         base_url,
         path: path.unwrap_or_else(|| Template::stand_in(&bindings)),
         bindings,
+        has_own_auth,
         body,
         undeclared: if is_closed { Undeclared::Refused } else { Undeclared::Dropped },
         projects: false,

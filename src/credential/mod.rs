@@ -92,5 +92,9 @@ async fn read_credential(credential: &Credential, masker: &mut Masker) -> Result
         }
     };
     masker.add(&secret);
+    // A value such as `token abc` brings its own prefix, and the upstream may echo the rest alone.
+    if let Some((_, rest)) = secret.split_once(' ').filter(|(_, rest)| rest.len() >= 8) {
+        masker.add(rest);
+    }
     Ok([credential.prefix(), &secret].concat())
 }

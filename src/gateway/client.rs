@@ -1,9 +1,7 @@
 //! Sends one request, and reads its answer up to a limit.
 
-use std::error::Error;
 use std::sync::OnceLock;
 
-use bytes::Bytes;
 use url::{Position, Url};
 
 use super::Options;
@@ -12,6 +10,7 @@ use crate::limits::show_size;
 use crate::outcome::{CallError, ErrorKind};
 use crate::request::Request;
 use crate::response::Response;
+use crate::web::{self, cause, read_body};
 
 /// Each is made on first use, so that a plain-HTTP upstream needs no root certificates.
 #[derive(Default)]
@@ -28,11 +27,7 @@ impl Clients {
             return Ok(client);
         }
         // The library's own redirects would take credentials to other origins.
-        let mut builder =
-            reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).retry(reqwest::retry::never());
-        if !is_secure {
-            builder = builder.tls_certs_only([]);
-        }
+        let mut builder = web::client_builder(url).redirect(reqwest::redirect::Policy::none());
         if options.ignore_proxies {
             builder = builder.no_proxy();
         }
@@ -73,27 +68,4 @@ impl Clients {
         };
         Ok(Response { status: incoming.status(), headers: std::mem::take(incoming.headers_mut()), body })
     }
-}
-
-/// `None` past the limit. The count is of decompressed bytes, so a small bomb is caught too.
-pub async fn read_body(response: &mut reqwest::Response, limit: usize) -> reqwest::Result<Option<Bytes>> {
-    let announced = response.content_length().map_or(0, |length| usize::try_from(length).unwrap_or(usize::MAX));
-    if announced > limit {
-        return Ok(None);
-    }
-    let mut body = Vec::with_capacity(announced);
-    while let Some(chunk) = response.chunk().await? {
-        if body.len() + chunk.len() > limit {
-            return Ok(None);
-        }
-        body.extend_from_slice(&chunk);
-    }
-    Ok(Some(body.into()))
-}
-
-/// The deepest cause. The outer layers say little, and quote the URL with its secrets.
-pub fn cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let chain = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
-    chain.last().map(ToString::to_string).unwrap_or_default()
 }

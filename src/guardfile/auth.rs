@@ -7,16 +7,11 @@ use crate::diagnostic::{Span, did_you_mean, quoted};
 use crate::plan::{Binding, Credential, Location, Source, ValueSource};
 use crate::settings::Block;
 
-const SCHEMES: &[&str] = &["none", "bearer", "header-token", "query-param", "basic"];
+const SCHEMES: &[&str] = &["none", "bearer", "header-token", "query-param", "basic", "cookie"];
 
-pub fn read(wrap: &mut Reader<'_>) -> Vec<Binding> {
-    let Some(mut node) = wrap.block("auth") else {
-        wrap.error(
-            "has no `auth`",
-            "add `auth bearer { value env \"TOKEN\" }`, or `auth none` if the API needs no credential",
-        );
-        return Vec::new();
-    };
+/// `None` if there is no such node.
+pub fn read(parent: &mut Reader<'_>) -> Option<Vec<Binding>> {
+    let mut node = parent.block("auth")?;
     let scheme = node.word().unwrap_or(node.span().around(String::new()));
     let header = |name: &str, span: Span, credential| {
         Binding::new(Location::Header, name, Source::Credential(Arc::new(credential)), span)
@@ -37,10 +32,14 @@ pub fn read(wrap: &mut Reader<'_>) -> Vec<Binding> {
                 header("Authorization", scheme.span, Credential::Basic { username: username.value, password })
             })
         }
+        "cookie" => node.required_text("name").zip(value(&mut node)).map(|(name, value)| Binding {
+            location: Location::Cookie,
+            ..header(&name.value, name.span, Credential::Token { prefix: String::new(), value })
+        }),
         "query-param" => {
             let parameters = node.blocks("param");
             node.require("param", parameters.first());
-            return parameters.into_iter().filter_map(query_parameter).collect();
+            return Some(parameters.into_iter().filter_map(query_parameter).collect());
         }
         other => {
             let message = format!("`auth` has no scheme {}", quoted(other));
@@ -49,7 +48,7 @@ pub fn read(wrap: &mut Reader<'_>) -> Vec<Binding> {
             None
         }
     };
-    binding.into_iter().collect()
+    Some(binding.into_iter().collect())
 }
 
 fn query_parameter(mut node: Reader<'_>) -> Option<Binding> {

@@ -14,9 +14,10 @@ pub struct BodyParts {
 
 pub fn read(grant: &mut Reader<'_>, controls: &mut Controls) -> BodyParts {
     let (mut fields, mut mapped) = (Vec::new(), Vec::new());
+    let target = inputs::Target { location: Location::Body, is_described: grant.has("op") };
     for mut node in grant.blocks("body") {
         mapped.extend(node.blocks("map").into_iter().filter_map(read_map));
-        fields.extend(inputs::read_node(&mut node, Location::Body, controls));
+        fields.extend(inputs::read_node(&mut node, target, controls));
     }
     if let (Some(field), Some(map)) = (fields.first(), mapped.first()) {
         let message = format!("`map` cannot stand beside the body field {}", quoted(&field.name));

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use http::Method;
 
 use super::reader::Reader;
-use super::{body, inputs, pin};
+use super::spec::{Choice, Spec};
+use super::{auth, body, inputs, pin};
 use crate::diagnostic::{Report, Spanned, quoted};
-use crate::plan::{BaseUrl, Binding, Body, Draft, Input, Location, Rule, Template, Undeclared, show_path};
+use crate::plan::{BaseUrl, Binding, Body, Draft, Input, Location, Rule, Shared, Template, Undeclared, show_path};
 use crate::settings::{self, Block};
 
 pub struct Grant<'a> {
@@ -28,11 +29,19 @@ pub fn with_name(mut node: Reader<'_>) -> Option<Grant<'_>> {
 }
 
 impl Grant<'_> {
-    pub fn read(mut self, base_url: &Arc<BaseUrl>) -> Draft {
+    /// `None` for a grant whose operation cannot be had, once that has been reported.
+    pub fn read(mut self, base_url: &Arc<BaseUrl>, shared: &Shared, spec: Option<&mut Spec<'_>>) -> Option<Draft> {
         let node = &mut self.node;
         let report = node.report();
-        let path = node.required_text("path").and_then(|text| Template::read(&text, report));
+        let (op, is_described) = (node.text("op"), node.has("op"));
+        for key in ["path", "method"].into_iter().filter(|key| is_described && node.has(key)) {
+            node.error(&format!("has both `op` and `{key}`"), format!("remove `{key}`; the description says it"));
+        }
+        let path = if is_described { node.text("path") } else { node.required_text("path") };
+        let path = path.and_then(|text| Template::read(&text, report));
         let method = settings::read_method(node);
+        let own_server = super::read_base_url(node);
+        let credentials = auth::read(node);
         let description = node.string("describe");
         let media_type = settings::read_media_type(node);
         let mut controls = settings::read_controls(node);
@@ -46,29 +55,38 @@ impl Grant<'_> {
         bindings.extend(body.bindings);
         bindings.extend(pin::read(node));
 
-        if media_type.is_some() && !has_body {
-            node.error("has a `content-type` but no body", "add `body` or `set`, or remove `content-type`");
-        }
-        let method = method.unwrap_or_else(|| self.method_of_verb(has_body));
-        let path = path.unwrap_or_else(|| Template::stand_in(&bindings));
-        let mut bindings = with_placeholders(&path, bindings);
-        check_input_names(&bindings, report);
-        if let Some(media_type) = &media_type {
-            body::send_one_field_whole(media_type, &mut bindings);
-        }
-        Draft {
-            name: self.name,
+        let mut draft = Draft {
+            name: self.name.clone(),
             description,
-            method,
-            base_url: base_url.clone(),
-            path,
-            bindings,
-            body: has_body.then(|| media_type.unwrap_or_else(Body::json)),
+            method: Method::GET,
+            base_url: own_server.map_or_else(|| base_url.clone(), Arc::new),
+            path: path.unwrap_or_else(|| Template::stand_in(&bindings)),
+            has_own_auth: credentials.is_some(),
+            bindings: bindings.into_iter().chain(credentials.into_iter().flatten()).collect(),
+            body: None,
             undeclared: if drops_input { Undeclared::Dropped } else { Undeclared::Refused },
             projects,
             declared: None,
             controls,
+        };
+        if is_described {
+            let is_narrowed = ["query", "headers", "body", "set"].iter().any(|key| node.has(key));
+            let choice = Choice { op: op?, is_narrowed, has_own_server: node.has("base-url"), media_type };
+            return spec?
+                .bind(draft, choice, shared, report)
+                .inspect(|draft| check_input_names(&draft.bindings, report));
         }
+        if media_type.is_some() && !has_body {
+            node.error("has a `content-type` but no body", "add `body` or `set`, or remove `content-type`");
+        }
+        draft.method = method.unwrap_or_else(|| self.method_of_verb(has_body));
+        draft.bindings = with_placeholders(&draft.path, draft.bindings);
+        check_input_names(&draft.bindings, report);
+        if let Some(media_type) = &media_type {
+            body::send_one_field_whole(media_type, &mut draft.bindings);
+        }
+        draft.body = has_body.then(|| media_type.unwrap_or_else(Body::json));
+        Some(draft)
     }
 
     fn method_of_verb(&self, has_body: bool) -> Method {

@@ -5,22 +5,36 @@ use crate::diagnostic::{Span, Spanned, quoted};
 use crate::plan::{Binding, Controls, Field, Input, Kind, Location, RESERVED_FLAGS, Rule, Style};
 use crate::settings::{self, Block};
 
-/// The inputs of every `key` node in a grant.
-pub fn read(grant: &mut Reader<'_>, key: &'static str, location: Location, controls: &mut Controls) -> Vec<Binding> {
-    grant.blocks(key).iter_mut().flat_map(|node| read_node(node, location, controls)).collect()
+/// Where a node's inputs go.
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub location: Location,
+    /// An API description has their names and types, so the grant need not.
+    pub is_described: bool,
 }
 
-pub fn read_node(node: &mut Reader<'_>, location: Location, controls: &mut Controls) -> Vec<Binding> {
+/// The inputs of every `key` node in a grant.
+pub fn read(grant: &mut Reader<'_>, key: &'static str, location: Location, controls: &mut Controls) -> Vec<Binding> {
+    let target = Target { location, is_described: grant.has("op") };
+    grant.blocks(key).iter_mut().flat_map(|node| read_node(node, target, controls)).collect()
+}
+
+pub fn read_node(node: &mut Reader<'_>, target: Target, controls: &mut Controls) -> Vec<Binding> {
+    let location = target.location;
     if node.arguments_left() == 0 && !node.has_children() {
         node.error("declares nothing", "name its inputs, or remove it");
     }
-    let mut declared = flat_names(node, location);
-    declared.extend(typed_fields(node, location));
+    let mut declared = flat_names(node, target);
+    declared.extend(typed_fields(node, target));
     for mut group in node.blocks("mutually-exclusive") {
         controls.exclusive.push(group.span().around(group.words().into_iter().map(|word| word.value).collect()));
     }
     let bind = |Declared { field, style, span }| {
-        if matches!(location, Location::Query | Location::Body) && RESERVED_FLAGS.contains(&field.name.as_str()) {
+        let is_authors_name = !target.is_described || field.name != field.wire_name;
+        if is_authors_name
+            && matches!(location, Location::Query | Location::Body)
+            && RESERVED_FLAGS.contains(&field.name.as_str())
+        {
             let help = format!(
                 "rename the input, and keep its name on the wire with `upstream={0:?}` or, in a body, `map \"…\" to={0:?}`",
                 field.name
@@ -43,13 +57,13 @@ struct Declared {
     span: Span,
 }
 
-fn flat_names(node: &mut Reader<'_>, location: Location) -> Vec<Declared> {
+fn flat_names(node: &mut Reader<'_>, Target { location, is_described }: Target) -> Vec<Declared> {
     let names = node.words();
     let upstream = node.string("upstream");
     if upstream.is_some() && names.len() != 1 {
         node.error("has `upstream=`, which renames exactly one input", "give the renamed input a node of its own");
     }
-    let kind = if location == Location::Body { Kind::String } else { Kind::Scalar };
+    let kind = if location == Location::Body && !is_described { Kind::String } else { Kind::Scalar };
     let declare = |Spanned { value: name, span }: Spanned<String>| {
         check_not_empty(&name, node);
         let wire_name = upstream.clone().unwrap_or(name.clone());
@@ -68,12 +82,14 @@ fn check_not_empty(name: &str, node: &Reader<'_>) {
     }
 }
 
-fn typed_fields(parent: &mut Reader<'_>, location: Location) -> Vec<Declared> {
-    let keys: &[&str] = if location == Location::Body { &["field", "array", "object"] } else { &["field", "array"] };
-    parent.children(keys).into_iter().filter_map(|node| typed_field(node, location)).collect()
+fn typed_fields(parent: &mut Reader<'_>, target: Target) -> Vec<Declared> {
+    let nests = target.location == Location::Body;
+    let keys: &[&str] = if nests { &["field", "array", "object"] } else { &["field", "array"] };
+    parent.children(keys).into_iter().filter_map(|node| typed_field(node, target)).collect()
 }
 
-fn typed_field(mut node: Reader<'_>, location: Location) -> Option<Declared> {
+fn typed_field(mut node: Reader<'_>, target: Target) -> Option<Declared> {
+    let location = target.location;
     let name = node.subject("name");
     let mut rule = Rule { description: node.string("describe"), ..Rule::default() };
     match node.name().value.as_str() {
@@ -89,7 +105,7 @@ fn typed_field(mut node: Reader<'_>, location: Location) -> Option<Declared> {
         settings::read_constraints(&mut node, "enum", &mut rule);
     }
     if location == Location::Body && matches!(rule.kind, Kind::Array | Kind::Object) {
-        read_contents(&mut node, &mut rule);
+        read_contents(&mut node, target, &mut rule);
     }
     let (required, upstream) = (node.flag("required"), node.string("upstream"));
     if location == Location::Path && required == Some(false) {
@@ -104,9 +120,9 @@ fn typed_field(mut node: Reader<'_>, location: Location) -> Option<Declared> {
 }
 
 /// What an object, or each item of an array, may hold.
-fn read_contents(node: &mut Reader<'_>, rule: &mut Rule) {
+fn read_contents(node: &mut Reader<'_>, target: Target, rule: &mut Rule) {
     let is_raw = node.flag("raw").unwrap_or_default();
-    let fields = typed_fields(node, Location::Body);
+    let fields = typed_fields(node, target);
     for (index, later) in fields.iter().enumerate() {
         let same = |earlier: &&Declared| {
             earlier.field.name == later.field.name || earlier.field.wire_name == later.field.wire_name
@@ -125,7 +141,7 @@ fn read_contents(node: &mut Reader<'_>, rule: &mut Rule) {
             node.error("is `raw` and also declares fields", "keep one: `raw` passes the contents unchecked")
         }
         (true, true, Kind::Scalar) => rule.items = Kind::Any,
-        (false, true, Kind::Object | Kind::Array) => {
+        (false, true, Kind::Object | Kind::Array) if !target.is_described => {
             node.error("declares no fields", "declare them, or pass its contents unchecked with `raw=#true`")
         }
         (false, false, Kind::Object | Kind::Scalar) => {

@@ -7,15 +7,19 @@ mod inputs;
 mod pin;
 mod reader;
 mod set;
+mod spec;
 mod tree;
+mod write;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::diagnostic::{Spanned, did_you_mean, quoted};
+use crate::openapi;
 use crate::plan::{self, BaseUrl, Binding, Location, Plan, Restriction, Shared, Tool, ValueSource};
 use crate::settings::{self, Block, Context};
 use reader::Reader;
+pub use write::{is_hidden, kdl_string, kdl_word};
 
 /// Nodes beside `wrap` whose first argument names a tool.
 const ABOUT_A_TOOL: &[&str] = &["pin"];
@@ -36,26 +40,46 @@ pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
     if name.is_none() {
         wrap.error("does not name the server", "write `wrap ward mcp NAME { … }`");
     }
-    let base_url = Arc::new(read_base_url(&mut wrap).unwrap_or(BaseUrl::Fixed(String::new())));
-    let mut shared = Shared { bindings: auth::read(&mut wrap), restrictions: read_restrictions(&mut wrap) };
+    let description = spec::open(&mut wrap);
+    let own_base_url = read_base_url(&mut wrap);
+    let mut spec = description.as_ref().map(|document| spec::Spec::new(document, own_base_url.clone()));
+    let base_url = own_base_url.or_else(|| openapi::main_server(description.as_ref()?).ok().map(BaseUrl::Fixed));
+    // A description that cannot be read has been reported, and might have named the server.
+    let base_url =
+        if wrap.has("spec") && description.is_none() { base_url } else { wrap.require("base-url", base_url) };
+    let base_url = Arc::new(base_url.unwrap_or(BaseUrl::Fixed(String::new())));
+    let credentials = auth::read(&mut wrap).unwrap_or_else(|| {
+        wrap.error(
+            "has no `auth`",
+            "add `auth bearer { value env \"TOKEN\" }`, or `auth none` if the API needs no credential",
+        );
+        Vec::new()
+    });
+    let mut shared = Shared { bindings: credentials, restrictions: read_restrictions(&mut wrap) };
     shared.bindings.extend(wrap.blocks("header").into_iter().filter_map(read_header));
 
     let mut grants: Vec<_> = wrap.blocks("can").into_iter().filter_map(grant::with_name).collect();
-    if !wrap.has("can") {
+    if !wrap.has("can") && wrap.has("spec") {
+        context.report.warn(wrap.span(), "`wrap` grants nothing", "add a `can VERB RESOURCE { op \"…\" }`");
+    } else if !wrap.has("can") {
         wrap.error("grants nothing", "add a `can VERB RESOURCE { path \"/…\" }`");
     }
     plan::check_names(grants.iter().map(|grant| &grant.name), context.report);
     hand_nodes_to_grants(&mut top, &mut grants);
 
-    let drafts = grants.into_iter().map(|grant| grant.read(&base_url));
+    for grant in grants.iter().filter(|grant| grant.node.has("op") && !wrap.has("spec")) {
+        grant.node.error("has an `op`, but `wrap` has no `spec`", "add `spec \"FILE\"` with the API's description");
+    }
+
+    let granted = grants.len();
+    let drafts = grants.into_iter().filter_map(|grant| grant.read(&base_url, &shared, spec.as_mut()));
     let tools: Vec<Tool> = drafts.map(|draft| Tool::new(draft, &shared, context.report)).collect();
-    plan::check_restrictions(&tools, &shared, context.report);
-    Some(Plan { name: name?, tools })
+    plan::check_restrictions(&tools, tools.len() == granted, &shared, context.report);
+    Some(Plan { name: name?, tools, sources: description.map(|document| document.files).unwrap_or_default() })
 }
 
-fn read_base_url(wrap: &mut Reader<'_>) -> Option<BaseUrl> {
-    let node = wrap.block("base-url");
-    let mut node = wrap.require("base-url", node)?;
+fn read_base_url(parent: &mut Reader<'_>) -> Option<BaseUrl> {
+    let mut node = parent.block("base-url")?;
     let source = text_or_value(&mut node)?;
     settings::read_base_url(&node, source)
 }

@@ -4,6 +4,7 @@ mod layout;
 mod query;
 mod strict;
 mod tokens;
+mod yaml;
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -12,10 +13,11 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Number, Value};
 
-pub use layout::{compact, indented};
+pub use layout::{compact, indented, readable, size_of};
 pub use query::Query;
 pub use strict::{LARGEST_EXACT_DOUBLE, parse};
 pub use tokens::{Token, tokens};
+pub use yaml::parse_yaml;
 
 pub type Object = serde_json::Map<String, Value>;
 

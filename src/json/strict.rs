@@ -16,9 +16,13 @@ pub const LARGEST_EXACT_DOUBLE: f64 = 9_007_199_254_740_992.0;
 pub fn parse(text: &str) -> Result<Value, serde_json::Error> {
     let mut parser = serde_json::Deserializer::from_str(text);
     parser.disable_recursion_limit();
-    let value = Strict { depth: 0 }.deserialize(&mut parser)?;
+    let value = read(&mut parser)?;
     parser.end()?;
     Ok(value)
+}
+
+pub(super) fn read<'de, D: Deserializer<'de>>(parser: D) -> Result<Value, D::Error> {
+    Strict { depth: 0 }.deserialize(parser)
 }
 
 #[derive(Clone, Copy)]
@@ -51,6 +55,10 @@ impl<'de> Visitor<'de> for Strict {
     }
 
     fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_none<E>(self) -> Result<Value, E> {
         Ok(Value::Null)
     }
 

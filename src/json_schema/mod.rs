@@ -5,8 +5,8 @@ mod portable;
 
 use serde_json::Value;
 
-pub use lint::lint;
-pub use portable::portable;
+pub use lint::{is_well_formed, lint};
+pub use portable::{outline, portable};
 
 /// How a keyword holds other schemas.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,16 +47,14 @@ pub fn walk<'a>(schema: &'a Value, visit: &mut impl FnMut(&'a Value)) {
     }
 }
 
-/// Calls `visit` on each schema directly inside `schema`.
-pub fn each_child(schema: &mut Value, visit: &mut impl FnMut(&mut Value)) {
-    for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
-        match (holds(keyword), value) {
-            (Some(Holds::One), value) => visit(value),
-            (Some(Holds::List), Value::Array(list)) => list.iter_mut().for_each(&mut *visit),
-            (Some(Holds::Named), Value::Object(named)) => named.values_mut().for_each(&mut *visit),
-            _ => {}
-        }
-    }
+/// The schemas directly inside `schema`.
+pub fn children_mut(schema: &mut Value) -> impl Iterator<Item = &mut Value> {
+    schema.as_object_mut().into_iter().flatten().flat_map(|(keyword, value)| match (holds(keyword), value) {
+        (Some(Holds::One), value) => vec![value],
+        (Some(Holds::List), Value::Array(list)) => list.iter_mut().collect(),
+        (Some(Holds::Named), Value::Object(named)) => named.values_mut().collect(),
+        _ => Vec::new(),
+    })
 }
 
 pub fn reference(schema: &Value) -> Option<&str> {

@@ -1,16 +1,18 @@
 //! The form of a schema that the strictest MCP clients accept.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use serde_json::{Value, json};
 
-use super::{each_child, has_type, reference, resolve, walk};
-use crate::json::Object;
+use super::{children_mut, has_type, reference, resolve, walk};
+use crate::json::{self, Object};
+use crate::limits::KIB;
 use crate::plan::Kind;
 
-/// References that fan out could make a small schema huge. Past these they stay references.
-const MOST_INLINED: usize = 10_000;
-const DEEPEST_INLINED: usize = 48;
+/// References that fan out could make a small schema huge. Past these, only an outline is shown.
+const MOST_GROWTH: usize = 2;
+const ALWAYS_INLINED: usize = 64 * KIB;
+const DEEPEST_INLINED: usize = 40;
 
 /// For showing only: it may accept more than `schema`, which is what is enforced.
 pub fn portable(schema: &Value) -> Object {
@@ -37,16 +39,46 @@ fn inline_references(root: &Value, shown: &mut Value) {
     if edges.is_empty() {
         return;
     }
-    let recursive = edges.keys().copied().filter(|start| leads_back(start, &edges)).collect();
-    Inliner { root, recursive, budget: MOST_INLINED }.inline(shown, 0);
-    if let Value::Object(keywords) = shown {
-        let definitions = ["$defs", "definitions"].map(|keyword| (keyword, keywords.shift_remove(keyword)));
-        if !references(shown).is_empty() {
-            for (keyword, named) in definitions {
-                named.into_iter().for_each(|named| shown[keyword] = named);
-            }
+    let recursive: HashSet<&str> = edges.keys().copied().filter(|start| leads_back(start, &edges)).collect();
+    for keyword in ["$defs", "definitions"] {
+        let Some(Value::Object(named)) = shown.get_mut(keyword) else { continue };
+        let holders: HashSet<_> = recursive
+            .iter()
+            .filter_map(|to| resolve(root, &to.splitn(4, '/').take(3).collect::<Vec<_>>().join("/")))
+            .map(std::ptr::from_ref)
+            .collect();
+        named.retain(|name, _| holders.contains(&std::ptr::from_ref(&root[keyword][name])));
+        if named.is_empty() {
+            shown.as_object_mut().map(|keywords| keywords.shift_remove(keyword));
         }
     }
+    let mut room = MOST_GROWTH * json::size_of(root, usize::MAX) + ALWAYS_INLINED;
+    // Level by level, so that what gives way is what lies deepest.
+    let mut pending = VecDeque::from([(shown, 0)]);
+    while let Some((schema, depth)) = pending.pop_front() {
+        let Some(target) = reference(schema).filter(|to| !recursive.contains(to)).and_then(|to| resolve(root, to))
+        else {
+            pending.extend(children_mut(schema).map(|child| (child, depth + 1)));
+            continue;
+        };
+        let size = json::size_of(target, room);
+        let fits = size < room && depth < DEEPEST_INLINED;
+        room -= if fits { size } else { 0 };
+        if let (Value::Object(keywords), inlined) = (&mut *schema, if fits { target.clone() } else { outline(target) })
+        {
+            keywords.shift_remove("$ref");
+            for (keyword, value) in inlined.as_object().into_iter().flatten() {
+                keywords.entry(keyword).or_insert_with(|| value.clone());
+            }
+        }
+        pending.push_front((schema, depth));
+    }
+}
+
+/// A schema's type, and nothing of what is inside.
+pub fn outline(schema: &Value) -> Value {
+    let kind = schema.get("type").cloned().or_else(|| implied_type(schema.as_object()?).map(Value::from));
+    kind.map_or(json!({}), |kind| json!({ "type": kind }))
 }
 
 fn leads_back(start: &str, edges: &HashMap<&str, HashSet<&str>>) -> bool {
@@ -57,32 +89,10 @@ fn leads_back(start: &str, edges: &HashMap<&str, HashSet<&str>>) -> bool {
     seen.contains(start)
 }
 
-struct Inliner<'a> {
-    root: &'a Value,
-    recursive: HashSet<&'a str>,
-    budget: usize,
-}
-
-impl Inliner<'_> {
-    fn inline(&mut self, schema: &mut Value, depth: usize) {
-        let target = reference(schema).filter(|to| !self.recursive.contains(to)).and_then(|to| resolve(self.root, to));
-        match (target, &mut *schema) {
-            (Some(target), Value::Object(keywords)) if self.budget > 0 && depth < DEEPEST_INLINED => {
-                walk(target, &mut |_| self.budget = self.budget.saturating_sub(1));
-                keywords.shift_remove("$ref");
-                for (keyword, value) in target.as_object().into_iter().flatten() {
-                    keywords.entry(keyword).or_insert_with(|| value.clone());
-                }
-                self.inline(schema, depth + 1);
-            }
-            _ => each_child(schema, &mut |child| self.inline(child, depth + 1)),
-        }
-    }
-}
-
 /// Says each type that is implied, and gives every array its `items`.
-pub fn make_plain(schema: &mut Value) {
+fn make_plain(schema: &mut Value) {
     let Value::Object(keywords) = schema else { return };
+    keywords.shift_remove("$comment");
     if !keywords.contains_key("type")
         && let Some(kind) = implied_type(keywords)
     {
@@ -97,7 +107,7 @@ pub fn make_plain(schema: &mut Value) {
             *property = if *allowed { json!({}) } else { json!({ "not": {} }) };
         }
     }
-    each_child(schema, &mut make_plain);
+    children_mut(schema).for_each(make_plain);
 }
 
 fn implied_type(keywords: &Object) -> Option<&'static str> {

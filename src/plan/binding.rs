@@ -38,6 +38,10 @@ impl Location {
         }
     }
 
+    pub fn is_same_name(self, a: &str, b: &str) -> bool {
+        a == b || (self == Self::Header && a.eq_ignore_ascii_case(b))
+    }
+
     pub fn word(self) -> &'static str {
         match self {
             Self::Path => "path",
@@ -110,9 +114,24 @@ impl Style {
 
     pub fn names(location: Location) -> &'static [&'static str] {
         match location {
-            Location::Path => &["simple", "label", "matrix", "json"],
+            Location::Path => &["simple", "label", "matrix", "spaceDelimited", "pipeDelimited", "tabDelimited", "json"],
             Location::Header => &["simple", "spaceDelimited", "pipeDelimited", "tabDelimited", "json"],
             _ => &["form", "spaceDelimited", "pipeDelimited", "tabDelimited", "deepObject", "json"],
+        }
+    }
+
+    /// Its name, and its `explode` where that makes a difference.
+    pub fn spelled(self) -> (&'static str, Option<bool>) {
+        match self {
+            Self::Simple { explode } => ("simple", Some(explode)),
+            Self::Label { explode } => ("label", Some(explode)),
+            Self::Matrix { explode } => ("matrix", Some(explode)),
+            Self::Form { explode } => ("form", Some(explode)),
+            Self::Delimited(' ') => ("spaceDelimited", None),
+            Self::Delimited('|') => ("pipeDelimited", None),
+            Self::Delimited(_) => ("tabDelimited", None),
+            Self::DeepObject | Self::Nested => ("deepObject", None),
+            Self::Json => ("json", None),
         }
     }
 

@@ -1,14 +1,12 @@
 //! An input schema that the definition spells out. It is enforced beside the bindings' own rules.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use jsonschema::Validator;
 use serde_json::Value;
 
 use crate::json::Object;
 use crate::json_schema::{self, has_type, reference, resolve};
-
-pub const REQUIRED_WITH_BODY: &str = "Required once any other body field is given.";
 
 #[derive(Debug)]
 pub struct DeclaredSchema {
@@ -24,10 +22,6 @@ impl DeclaredSchema {
 
     pub fn validator(&self) -> Result<&Validator, &String> {
         self.validator.get_or_init(|| json_schema::compile(&self.document)).as_ref()
-    }
-
-    pub(super) fn advertised(&self) -> Arc<Object> {
-        Arc::new(json_schema::portable(&self.document))
     }
 
     pub fn is_closed(&self) -> bool {

@@ -22,7 +22,7 @@ const RESERVED_HEADERS: &[&str] = &[
     "x-method-override",
 ];
 
-fn is_reserved_header(name: &str) -> bool {
+pub fn is_reserved_header(name: &str) -> bool {
     // CGI gateways read `_` as `-`.
     RESERVED_HEADERS.contains(&name.to_ascii_lowercase().replace('_', "-").as_str())
 }
@@ -242,8 +242,8 @@ fn check_schema(tool: &Tool, report: &Report) {
 }
 
 /// Each `restrict` has something to hold, and does not seem to hold more than it does.
-pub fn check_restrictions(tools: &[Tool], shared: &Shared, report: &Report) {
-    let every_path_was_read = tools.iter().all(|tool| tool.path.span != Span::default());
+pub fn check_restrictions(tools: &[Tool], are_all: bool, shared: &Shared, report: &Report) {
+    let every_path_was_read = are_all && tools.iter().all(|tool| tool.path.span != Span::default());
     let bindings = || tools.iter().flat_map(|tool| &tool.bindings);
     for (index, restriction) in shared.restrictions.iter().enumerate() {
         let name = &restriction.name;

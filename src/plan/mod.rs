@@ -18,9 +18,10 @@ pub mod wire_name;
 pub use binding::{Binding, Input, Location, Source, Style, show_path};
 pub use body::{Body, Format};
 pub use declared::DeclaredSchema;
-pub use invariants::{check_names, check_restrictions};
+pub use invariants::{check_names, check_restrictions, is_reserved_header};
 pub use restriction::Restriction;
 pub use rule::{Field, Kind, Pattern, Rule};
+pub use schema::{add_note, of_rule, property};
 pub use template::{BaseUrl, Piece, Template};
 pub use tool::{Controls, Draft, METHODS, Shared, Tool, Undeclared};
 pub use value::{Credential, Lookup, Origin, ValueSource};
@@ -33,4 +34,7 @@ pub const RESERVED_FLAGS: [&str; 4] = ["dry-run", "query", "output", "body-file"
 pub struct Plan {
     pub name: String,
     pub tools: Vec<Tool>,
+    /// The other files that it was compiled from.
+    #[expect(dead_code, reason = "nothing watches a definition's files")]
+    pub sources: Vec<std::path::PathBuf>,
 }

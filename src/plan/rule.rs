@@ -1,6 +1,8 @@
 //! What an input's value must look like.
 
+use std::cell::RefCell;
 use std::cmp::Ordering;
+use std::collections::HashMap;
 
 use regex::Regex;
 use serde_json::{Number, Value};
@@ -109,6 +111,13 @@ impl Rule {
         Self { kind, items: Kind::Any, ..Self::default() }
     }
 
+    /// Lets a value whose type was not written be of any type, for a schema to decide.
+    pub fn leave_type_open(&mut self) {
+        for kind in [&mut self.kind, &mut self.items].into_iter().filter(|kind| **kind == Kind::Scalar) {
+            *kind = Kind::Any;
+        }
+    }
+
     /// The kind of the value or, for an array, of each item.
     pub fn element(&self) -> Kind {
         if self.kind == Kind::Array { self.items } else { self.kind }
@@ -180,6 +189,17 @@ impl Pattern {
     pub const HELP: &str = "write a regular expression without lookaround or backreferences";
 
     pub fn new(text: &str) -> Result<Self, String> {
+        // A large description uses the same few patterns thousands of times, and some are slow to compile.
+        thread_local!(static RECENT: RefCell<HashMap<String, Result<Pattern, String>>> = RefCell::default());
+        RECENT.with_borrow_mut(|recent| {
+            if recent.len() > 256 {
+                recent.clear();
+            }
+            recent.entry(text.into()).or_insert_with(|| Self::compile(text)).clone()
+        })
+    }
+
+    fn compile(text: &str) -> Result<Self, String> {
         let translated = jsonschema_regex::to_rust_regex(text).map_err(|()| "it is not a regular expression")?;
         let regex = Regex::new(&translated).map_err(|error| {
             let error = error.to_string();

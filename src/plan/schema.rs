@@ -6,7 +6,7 @@ use super::{Binding, Kind, Rule, Tool, Undeclared};
 use crate::diagnostic::{either, listed};
 use crate::json::Object;
 
-pub const FILE_NOTE: &str =
+const FILE_NOTE: &str =
     "The file's bytes in base64. To name the file, write a data URL: data:TYPE;name=NAME;base64,BYTES";
 
 pub(super) fn derive(tool: &Tool) -> Object {
@@ -39,12 +39,31 @@ pub(super) fn derive(tool: &Tool) -> Object {
     }
 }
 
+/// A schema that the definition spells out, with what only the bindings know.
+pub(super) fn advertise(tool: &Tool, declared: &Value) -> Object {
+    let mut root = crate::json_schema::portable(declared);
+    for (binding, input) in tool.inputs() {
+        let schema = input.path.split_first().and_then(|(first, rest)| {
+            let top = root.get_mut("properties")?.get_mut(first)?;
+            rest.iter().try_fold(top, |schema, key| schema.get_mut("properties")?.get_mut(key))
+        });
+        let Some(schema) = schema.filter(|schema| schema.is_object()) else { continue };
+        let tells_type =
+            ["type", "$ref", "anyOf", "oneOf", "allOf", "enum"].iter().any(|keyword| schema.get(keyword).is_some());
+        if input.rule.kind == Kind::Scalar && !tells_type {
+            schema["type"] = "string".into();
+        }
+        notes(tool, binding).iter().for_each(|note| add_note(schema, note));
+    }
+    root
+}
+
 fn empty_object() -> Value {
     json!({ "type": "object", "properties": {} })
 }
 
 /// The schema of one key of an object, added if it is new.
-fn property<'a>(parent: &'a mut Value, key: &str, required: bool) -> &'a mut Value {
+pub fn property<'a>(parent: &'a mut Value, key: &str, required: bool) -> &'a mut Value {
     parent["type"] = "object".into();
     if required {
         match parent["required"].as_array_mut() {
@@ -61,14 +80,17 @@ fn property<'a>(parent: &'a mut Value, key: &str, required: bool) -> &'a mut Val
 }
 
 /// What a caller must know that JSON Schema cannot say, or not in a form that strict clients take.
-pub fn notes(tool: &Tool, binding: &Binding) -> Vec<String> {
+fn notes(tool: &Tool, binding: &Binding) -> Vec<String> {
     let mut notes = Vec::new();
     let Some(input) = binding.input() else { return notes };
+    if input.rule.file.is_some() {
+        notes.push(FILE_NOTE.into());
+    }
     if let Some(restriction) = &binding.restriction {
         notes.push(format!("Must match {}.", either(&restriction.globs)));
     }
     if input.required && !tool.always_needs(binding) && binding.location == super::Location::Body {
-        notes.push(super::declared::REQUIRED_WITH_BODY.into());
+        notes.push("Required once any other body field is given.".into());
     }
     for group in
         tool.controls.exclusive.iter().filter(|group| group.value.iter().any(|name| input.path == [name.clone()]))
@@ -96,9 +118,6 @@ pub fn of_rule(rule: &Rule) -> Value {
         put(&mut schema, "maxItems", rule.max_items);
     }
     put(&mut schema, "description", rule.description.as_deref());
-    if rule.file.is_some() {
-        add_note(&mut schema, FILE_NOTE);
-    }
     schema
 }
 

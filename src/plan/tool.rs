@@ -28,6 +28,8 @@ pub struct Draft {
     pub base_url: Arc<BaseUrl>,
     pub path: Spanned<Template>,
     pub bindings: Vec<Binding>,
+    /// The tool has an `auth` of its own, among its bindings, in place of the definition's.
+    pub has_own_auth: bool,
     pub body: Option<Body>,
     pub undeclared: Undeclared,
     /// The body is projected from a document that flags cannot carry.
@@ -63,7 +65,8 @@ pub struct Tool {
 impl Tool {
     /// Joins a draft with the definition's shared parts, and reports each rule that it breaks.
     pub fn new(mut draft: Draft, shared: &Shared, report: &Report) -> Self {
-        draft.bindings.extend(shared.bindings.iter().cloned());
+        let is_replaced = |binding: &Binding| draft.has_own_auth && matches!(binding.source, Source::Credential(_));
+        draft.bindings.extend(shared.bindings.iter().filter(|binding| !is_replaced(binding)).cloned());
         let has_body_pins =
             draft.bindings.iter().any(|binding| binding.location.is_body() && binding.input().is_none());
         for binding in &mut draft.bindings {
@@ -121,7 +124,7 @@ impl Tool {
     /// The JSON Schema that the model sees.
     pub fn schema(&self) -> &Arc<Object> {
         self.schema.get_or_init(|| match &self.declared {
-            Some(declared) => declared.value.advertised(),
+            Some(declared) => Arc::new(schema::advertise(self, &declared.value.document)),
             None => Arc::new(schema::derive(self)),
         })
     }

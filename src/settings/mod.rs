@@ -35,12 +35,14 @@ pub struct Context<'a> {
     pub report: &'a Report,
     /// Where relative paths start.
     pub folder: &'a Path,
+    /// The operator's own limit on the files that it refers to.
+    pub max_file: Option<usize>,
     providers: RefCell<HashMap<String, Spanned<Vec<String>>>>,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(report: &'a Report, folder: &'a Path) -> Self {
-        Self { report, folder, providers: RefCell::default() }
+    pub fn new(report: &'a Report, folder: &'a Path, max_file: Option<usize>) -> Self {
+        Self { report, folder, max_file, providers: RefCell::default() }
     }
 
     /// `noun` is "node", "property" or "key".

@@ -1,0 +1,38 @@
+//! A pinned value, held to the description's schema when the file loads.
+
+use serde_json::{Value, json};
+
+use super::Binder;
+use crate::diagnostic::quoted;
+use crate::json;
+use crate::json_schema;
+use crate::openapi::{Argument, LARGEST_SCHEMA};
+use crate::plan::{Binding, Source};
+
+impl Binder<'_, '_> {
+    pub(super) fn check_pin(&mut self, binding: &Binding, argument: &Argument) {
+        let Source::Pin(value) = &binding.source else { return };
+        let mut schema = argument.schema.clone();
+        let validator = self.schemas.close(&mut schema, LARGEST_SCHEMA).and_then(|_| json_schema::compile(&schema));
+        let Ok(validator) = validator else { return };
+        let readings = if binding.location.is_body() { vec![value.clone()] } else { readings_of(&json::plain(value)) };
+        if readings.iter().any(|reading| validator.is_valid(reading)) {
+            return;
+        }
+        let is_text = json_schema::has_type(&schema, "string");
+        let likeliest = readings.get(usize::from(!is_text)).unwrap_or(value);
+        let cause = validator.iter_errors(likeliest).next().map(|error| error.masked_with("the value").to_string());
+        let message = format!(
+            "the pin for {binding} breaks its schema in {}: {}",
+            quoted(&self.op.value),
+            cause.unwrap_or_default()
+        );
+        self.report.error(binding.span, message, "pin a value that the description allows");
+    }
+}
+
+/// Outside the body a pin is text, which may spell a number, a boolean or a list.
+fn readings_of(text: &str) -> Vec<Value> {
+    let typed = |text: &str| json::parse(text).unwrap_or(text.into());
+    vec![text.into(), typed(text), json!([text]), text.split(',').collect(), text.split(',').map(typed).collect()]
+}

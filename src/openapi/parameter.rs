@@ -1,0 +1,109 @@
+//! Path, query, header and cookie parameters.
+
+use serde_json::Value;
+
+use super::{Argument, Document, Endpoint, Operation, Schemas, flag_of, is_true, items_of, members_of, text_of};
+use crate::diagnostic::quoted;
+use crate::json_schema::has_type;
+use crate::plan::{Body, Format, Location, Style, is_reserved_header};
+
+pub struct Parameter<'d> {
+    pub place: String,
+    pub name: &'d str,
+    pub fields: &'d Value,
+}
+
+/// The path's parameters and the operation's own, which replace those of the same name.
+pub fn list<'d>(endpoint: &Endpoint<'d>, document: &'d Document) -> Result<Vec<Parameter<'d>>, String> {
+    let mut by_name = indexmap::IndexMap::new();
+    for fields in [endpoint.item, endpoint.operation].into_iter().flat_map(|owner| items_of(&owner["parameters"])) {
+        let fields = document.follow(fields)?;
+        let place = text_of(&fields["in"]).ok_or("a parameter has no `in`")?.to_lowercase();
+        let name =
+            text_of(&fields["name"]).or((place == "body").then_some("body")).ok_or("a parameter has no `name`")?;
+        let key = if place == "header" { name.to_lowercase() } else { name.into() };
+        by_name.insert((place.clone(), key), Parameter { place, name, fields });
+    }
+    Ok(by_name.into_values().collect())
+}
+
+pub fn read<'d>(
+    parameters: &[Parameter<'d>],
+    schemas: &mut Schemas<'d>,
+    operation: &mut Operation,
+) -> Result<(), String> {
+    let document = schemas.document;
+    for parameter @ Parameter { place, name, .. } in parameters {
+        let location = match place.as_str() {
+            "path" => Location::Path,
+            "query" => Location::Query,
+            "header" => Location::Header,
+            "cookie" => Location::Cookie,
+            "body" | "formdata" => continue,
+            _ => return Err(format!("the parameter {} is in {}, which is no place", quoted(name), quoted(place))),
+        };
+        // OpenAPI 3 says to ignore a parameter for `Accept`.
+        let is_own_header = is_reserved_header(name) || (name.eq_ignore_ascii_case("accept") && !document.is_swagger());
+        if (location == Location::Header && is_own_header) || document.carries_credential(location, name) {
+            continue;
+        }
+        let argument = parameter.argument(location, schemas, &mut operation.caveats);
+        if !matches!(location, Location::Header | Location::Cookie) || http::HeaderName::try_from(*name).is_ok() {
+            operation.arguments.push(argument);
+        } else if argument.required {
+            return Err(format!("it requires the {place} {}, which is not a valid name", quoted(name)));
+        } else {
+            operation.caveats.push(format!("the {place} {} is left out, since that is not a valid name", quoted(name)));
+        }
+    }
+    Ok(())
+}
+
+impl<'d> Parameter<'d> {
+    pub fn argument(&self, location: Location, schemas: &mut Schemas<'d>, caveats: &mut Vec<String>) -> Argument {
+        let fields = self.fields;
+        let content = members_of(&fields["content"]).next();
+        // Swagger 2 writes the schema's keywords on the parameter itself.
+        let written = content.map(|(_, content)| &content["schema"]).or(fields.get("schema")).unwrap_or(fields);
+        let mut schema = schemas.normal(written);
+        if !std::ptr::eq(written, fields) {
+            super::schema::describe(&mut schema, fields);
+        }
+        let is_list = has_type(&schemas.solid(&schema), "array");
+        let mut argument = Argument::new(location, self.name, schema);
+        argument.required |= is_true(&fields["required"]);
+        let style = match content.and_then(|(media_type, _)| Body::of_type(media_type)) {
+            Some(body) if body.format == Format::Json => Some(Style::Json),
+            _ if schemas.document.is_swagger() && is_list => {
+                collection_style(location, text_of(&fields["collectionFormat"]))
+            }
+            _ => written_style(location, fields),
+        };
+        match style {
+            Some(style) => argument.style = style,
+            None => caveats.push(format!(
+                "the style of {} has no meaning in the {}, so the usual one is used",
+                quoted(self.name),
+                location.word()
+            )),
+        }
+        argument
+    }
+}
+
+/// `style` and `explode`, of a parameter or of a form field's encoding.
+pub fn written_style(location: Location, fields: &Value) -> Option<Style> {
+    Style::named(location, text_of(&fields["style"]), flag_of(&fields["explode"]))
+}
+
+fn collection_style(location: Location, format: Option<&str>) -> Option<Style> {
+    let (name, explode) = match format.unwrap_or("csv") {
+        "csv" => (None, false),
+        "multi" => (Some("form"), true),
+        "ssv" => (Some("spaceDelimited"), false),
+        "tsv" => (Some("tabDelimited"), false),
+        "pipes" => (Some("pipeDelimited"), false),
+        _ => return None,
+    };
+    Style::named(location, name, Some(explode))
+}

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use crate::diagnostic::{Diagnostic, Report, Spanned};
 use crate::limits::{GUARDFILE_BYTES, JSON_FILE_BYTES};
+use crate::openapi::Document;
 use crate::plan::Plan;
 use crate::settings::Context;
 use crate::{connector, guardfile, json_schema, text_file};
@@ -80,8 +81,20 @@ fn compile_within(path: &Path, text: &str, max_file: Option<usize>) -> Result<Lo
     let diagnostics = report.finish(&file, text);
     match plan {
         Some(plan) if !diagnostics.iter().any(Diagnostic::is_error) => Ok(Loaded { plan, file, warnings: diagnostics }),
+        _ if is_description(text) => {
+            let help = format!("make a definition from it: tenon import {file} -o api.kdl");
+            Err(LoadError(vec![Diagnostic::about_file(
+                &file,
+                "this is an API description, not a definition".into(),
+                &help,
+            )]))
+        }
         _ => Err(LoadError(diagnostics)),
     }
+}
+
+fn is_description(text: &str) -> bool {
+    (text.contains("openapi") || text.contains("swagger")) && Document::parse(text, None).is_ok()
 }
 
 fn run_front_end(path: &Path, text: &str, max_file: Option<usize>, report: &Report) -> Option<Plan> {

@@ -1,5 +1,7 @@
 //! The definitions in examples/ and in the pages mean what the pages say.
 
+use std::path::PathBuf;
+
 use regex::Regex;
 use tenon::Toolbox;
 
@@ -8,7 +10,8 @@ use crate::{entries, read, root};
 
 #[test]
 fn every_example_loads_without_a_warning() {
-    for path in entries("examples") {
+    let is_description = |path: &PathBuf| path.to_string_lossy().ends_with(".openapi.yaml");
+    for path in entries("examples").into_iter().filter(|path| !is_description(path)) {
         let toolbox = Toolbox::load(&[&path]).unwrap_or_else(|error| panic!("{error}"));
         assert!(toolbox.warnings().is_empty(), "{:?}", toolbox.warnings());
     }

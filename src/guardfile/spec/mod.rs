@@ -121,8 +121,9 @@ impl Binder<'_, '_> {
     fn bind(&mut self, draft: &mut Draft, is_narrowed: bool, shared: &Shared) -> serde_json::Value {
         let mut offered = Vec::new();
         for binding in &mut draft.bindings {
+            // A name that the operation lacks has been reported. The stand-in keeps that to one error.
             let argument = self.argument_for(binding);
-            offered.push(argument.and_then(|argument| self.hold(binding, &argument)));
+            offered.push(argument.map_or(Some(json!({})), |argument| self.hold(binding, &argument)));
         }
         let mut rest = Vec::new();
         for argument in &self.operation.arguments {

@@ -2,4 +2,9 @@
 #![cfg(test)]
 
 mod acceptance;
+mod cli;
+mod http;
+mod limits;
+mod protocol;
 mod support;
+mod upstream;

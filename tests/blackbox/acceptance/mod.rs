@@ -19,6 +19,11 @@ fn connector() {
     run_file(include_str!("../cases/connector.toml"));
 }
 
+#[test]
+fn openapi() {
+    run_file(include_str!("../cases/openapi.toml"));
+}
+
 /// Goes on after a failure, so that one run names every case that fails.
 fn run_file(text: &str) {
     let file: case::File = toml::from_str(text).unwrap();

@@ -87,9 +87,10 @@ impl Process {
     pub fn finish(&mut self) -> Finished {
         drop(self.child.stdin.take());
         wait_until("tenon ends", || self.stdout.reader.is_finished() && self.stderr.reader.is_finished());
+        let bytes = self.stdout.bytes.lock().unwrap().clone();
         Finished {
             code: self.child.wait().unwrap().code(),
-            bytes: self.stdout.bytes.lock().unwrap().clone(),
+            bytes,
             stdout: self.stdout.text(),
             stderr: self.stderr.text(),
         }

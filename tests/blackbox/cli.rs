@@ -31,7 +31,8 @@ fn check_and_tools_need_no_credential() {
 
 #[test]
 fn a_file_that_cannot_be_read_is_named() {
-    let sandbox = Sandbox::empty().file("empty.kdl", "").file("empty.json", "").file("folder.kdl/a", "").file("a.txt", "");
+    let sandbox =
+        Sandbox::empty().file("empty.kdl", "").file("empty.json", "").file("folder.kdl/a", "").file("a.txt", "");
     for file in ["missing.kdl", "empty.kdl", "empty.json", "folder.kdl", "a.txt"] {
         assert_hides(&sandbox.run(&format!("check {file}")).fails(5, &[file]).stderr, &["\u{1b}"]);
         assert_eq!(sandbox.run(&format!("check {file} --output json")).exits(5).json()["diagnostics"][0]["file"], file);
@@ -116,6 +117,15 @@ fn query_and_output_shape_the_payload() {
     assert_eq!(print("--query [].z --output text"), "9007199254740993\n2\n");
     assert_eq!(print("--query [0] --output yaml"), "z: 9007199254740993\na: \"no\"\n");
     assert_eq!(print("--query [5]").trim(), "null");
+}
+
+#[test]
+fn bytes_reach_a_pipe_unchanged_and_a_model_as_an_image() {
+    let sandbox = Sandbox::connecting(r#"{"name": "logo", "method": "GET", "path": "/logo"}"#);
+    sandbox.upstream.reply(Reply::of("image/png", *b"\x89PNG\0\xff"));
+    assert_eq!(sandbox.run("call test.json logo").succeeds().bytes, b"\x89PNG\0\xff");
+    let blocks = Mcp::stdio(&sandbox, "test.json", NEWEST).call("logo", "{}").succeeds().blocks;
+    assert_eq!(blocks, [json!({ "type": "image", "data": "iVBORwD/", "mimeType": "image/png" })]);
 }
 
 #[test]

@@ -13,7 +13,8 @@ fn each_outcome_has_its_status_and_the_shape_of_a_tool_result() {
     let sandbox = Sandbox::guarding(pin, &format!("auth none\n{GRANTS}\ncan get key {{ path \"/key\" }}"));
     let server = Server::start(&sandbox, "test.kdl");
     let refused = [
-        ("get_page", "{}", 400),
+        ("list_page", r#"{"page":1}"#, 400),
+        ("get_page", "{}", 403),
         ("list_page", "{", 400),
         ("list_page", "[]", 400),
         ("list_page", "{} {}", 400),

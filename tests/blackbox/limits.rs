@@ -34,7 +34,10 @@ fn input_may_fill_the_limit_and_not_pass_it() {
         caller.call("create_note", &input_of_size(1024)).succeeds();
         assert_eq!(sandbox.upstream.take_one().body.len(), 1024);
     }
-    assert_eq!(Server::start(&sandbox, "test.kdl --max-input 1KiB").call("create_note", &input_of_size(1025)).status(), 413);
+    assert_eq!(
+        Server::start(&sandbox, "test.kdl --max-input 1KiB").call("create_note", &input_of_size(1025)).status(),
+        413
+    );
 }
 
 #[test]
@@ -98,7 +101,8 @@ fn the_deadline_covers_a_slow_credential() {
 
 #[test]
 fn definitions_are_limited_in_size_and_depth() {
-    let deep_set = format!(r#"can create a {{ path "/a"; set {{ {}b 1{} }}"#, "a { ".repeat(50_000), " }".repeat(50_001));
+    let deep_set =
+        format!(r#"can create a {{ path "/a"; set {{ {}b 1{} }}"#, "a { ".repeat(50_000), " }".repeat(50_001));
     let sandbox = Sandbox::granting(GRANTS)
         .file("deep.kdl", &Sandbox::guardfile("", &deep_set))
         .file("deep.json", &Sandbox::connector(&input_of_depth(50_000)));

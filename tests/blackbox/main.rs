@@ -4,6 +4,7 @@
 mod acceptance;
 mod cli;
 mod http;
+mod import;
 mod limits;
 mod protocol;
 mod support;

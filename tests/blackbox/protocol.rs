@@ -117,8 +117,10 @@ fn input_with_two_readings_is_refused() {
 
 #[test]
 fn files_are_served_together_unless_they_share_a_name() {
-    let operation = |name: &str| Sandbox::connector(&format!(r#"{{"name": "{name}", "method": "GET", "path": "/other"}}"#));
-    let sandbox = Sandbox::granting(GRANTS).file("other.json", &operation("other")).file("clash.json", &operation("get_page"));
+    let operation =
+        |name: &str| Sandbox::connector(&format!(r#"{{"name": "{name}", "method": "GET", "path": "/other"}}"#));
+    let sandbox =
+        Sandbox::granting(GRANTS).file("other.json", &operation("other")).file("clash.json", &operation("get_page"));
     let mut client = Mcp::stdio(&sandbox, "test.kdl other.json", NEWEST);
     assert_eq!(client.tool_names().len(), 6);
     client.call("other", "{}").succeeds();

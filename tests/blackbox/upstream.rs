@@ -11,7 +11,8 @@ const PAGE: &str = r#"can get page { path "/page" }"#;
 fn tls_upstream() -> (Upstream, String) {
     let issued = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
     let key = PrivatePkcs8KeyDer::from(issued.signing_key.serialize_der());
-    let config = rustls::ServerConfig::builder().with_no_client_auth();
+    let config = rustls::ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
+    let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
     let config = config.with_single_cert(vec![issued.cert.der().clone()], key.into()).unwrap();
     (Upstream::with_tls(config), issued.cert.pem())
 }
@@ -70,7 +71,8 @@ fn the_proxy_variables_are_honoured() {
 #[test]
 fn a_broken_reply_is_an_error_that_hides_the_credential() {
     let auth = r#"auth query-param { param "key" { value env "KEY" } }"#;
-    let sandbox = Sandbox::guarding("", &format!("{auth}\ncan create page {{ path \"/page\" }}")).env("KEY", "hunter2 +/");
+    let sandbox =
+        Sandbox::guarding("", &format!("{auth}\ncan create page {{ path \"/page\" }}")).env("KEY", "hunter2 +/");
     let broken = [
         Reply::ok().delivery(Delivery::HangUp),
         Reply::ok().delivery(Delivery::CutShort),
@@ -130,7 +132,8 @@ fn the_credential_is_dropped_for_good_once_the_origin_changes() {
     elsewhere.reply(Reply::redirect(302, &sandbox.upstream.url("/back")));
     assert_eq!(sandbox.run("call test.kdl get_file").succeeds().json(), serde_json::json!([1]));
     let requests = [sandbox.upstream.take(), elsewhere.take()].concat();
-    let seen: Vec<_> = requests.iter().map(|sent| (sent.path(), sent.header("x-key"), sent.header("x-tenant"))).collect();
+    let seen: Vec<_> =
+        requests.iter().map(|sent| (sent.path(), sent.header("x-key"), sent.header("x-tenant"))).collect();
     let (key, tenant) = (Some("hunter2"), Some("acme"));
     assert_eq!(seen, [("/file", key, tenant), ("/near", key, tenant), ("/back", None, None), ("/away", None, None)]);
 }

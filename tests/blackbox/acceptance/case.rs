@@ -9,6 +9,9 @@ pub type Pairs = Vec<(String, String)>;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct File {
+    /// Written beside the definition of every case.
+    #[serde(default)]
+    pub files: BTreeMap<String, String>,
     pub case: Vec<Case>,
 }
 
@@ -20,6 +23,8 @@ pub struct Case {
     pub connector: Option<String>,
     /// Imported first.
     pub openapi: Option<String>,
+    /// The `paths` of a minimal OpenAPI file in YAML, and any sections after it.
+    pub paths: Option<String>,
     /// The inside of a minimal guardfile.
     pub grants: Option<String>,
     /// The inside of a minimal connector.

@@ -24,19 +24,30 @@ fn openapi() {
     run_file(include_str!("../cases/openapi.toml"));
 }
 
+#[test]
+fn openapi_corners() {
+    run_file(include_str!("../cases/openapi-corners.toml"));
+}
+
+#[test]
+fn guardfile_with_spec() {
+    run_file(include_str!("../cases/spec.toml"));
+}
+
 /// Goes on after a failure, so that one run names every case that fails.
 fn run_file(text: &str) {
     let file: case::File = toml::from_str(text).unwrap();
     let fails = |case: &&Case| {
         eprintln!("case {}", case.name);
-        catch_unwind(|| run_case(case)).is_err()
+        catch_unwind(|| run_case(case, &file)).is_err()
     };
     let failed: Vec<_> = file.case.iter().filter(fails).map(|case| &case.name).collect();
     assert!(failed.is_empty(), "failed: {failed:?}");
 }
 
-fn run_case(case: &Case) {
+fn run_case(case: &Case, shared: &case::File) {
     let sandbox = case.env.iter().fold(Sandbox::empty(), |sandbox, (name, value)| sandbox.env(name, value));
+    shared.files.iter().chain(&case.files).for_each(|(name, text)| sandbox.write(name, text));
     let file = write_definition(case, &sandbox);
     if let Some(words) = &case.invalid {
         return compare::diagnostics(&sandbox.run(&format!("check {file} --output json")).exits(5).json(), words);
@@ -54,13 +65,12 @@ fn run_case(case: &Case) {
 }
 
 fn write_definition(case: &Case, sandbox: &Sandbox) -> &'static str {
-    case.files.iter().for_each(|(name, text)| sandbox.write(name, text));
     let minimal_guardfile = case.grants.as_ref().map(|grants| Sandbox::guardfile("", &format!("auth none\n{grants}")));
     if let Some(text) = case.guardfile.clone().or(minimal_guardfile) {
         sandbox.write("test.kdl", &text);
         return "test.kdl";
     }
-    if let Some(text) = &case.openapi {
+    if let Some(text) = &case.openapi.clone().or(case.paths.as_deref().map(Sandbox::openapi)) {
         let is_json = text.trim_start_matches('\u{feff}').trim_start().starts_with('{');
         let spec = if is_json { "spec.json" } else { "spec.yaml" };
         sandbox.write(spec, text);

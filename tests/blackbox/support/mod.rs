@@ -14,7 +14,7 @@ pub use self::http::Server;
 pub use mcp::{Mcp, NEWEST, REVISIONS};
 pub use process::{Finished, Process};
 pub use sandbox::Sandbox;
-pub use surface::{Answer, Caller, Surface};
+pub use surface::{Answer, Surface};
 pub use upstream::{Delivery, Gate, Reply, Upstream};
 pub use wire::Message;
 

@@ -42,6 +42,16 @@ impl Sandbox {
         format!(r#"{{"type": "rest", "name": "test", "base_url": "http://UPSTREAM", "operations": [{operations}]}}"#)
     }
 
+    pub fn openapi(paths: &str) -> String {
+        format!(
+            "openapi: 3.0.3\ninfo: {{title: Desk, version: 1}}\nservers: [{{url: 'http://UPSTREAM'}}]\npaths:\n{paths}"
+        )
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
     pub fn file(self, name: &str, text: &str) -> Self {
         self.write(name, text);
         self

@@ -20,6 +20,7 @@
 //! # }
 //! ```
 
+mod caller;
 mod cli;
 mod connector;
 mod credential;
@@ -38,6 +39,7 @@ mod plan;
 mod random;
 mod request;
 mod response;
+mod secrets;
 mod server;
 mod settings;
 mod text_file;

@@ -60,4 +60,5 @@ pub fn write(path: &Path, bytes: &[u8], access: Access, may_replace: bool) -> io
 #[derive(Clone, Copy)]
 pub enum Access {
     Usual = 0o666,
+    OwnerOnly = 0o600,
 }

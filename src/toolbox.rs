@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::caller::Caller;
 use crate::diagnostic::Diagnostic;
 use crate::gateway::{Gateway, Options};
 use crate::json::Object;
@@ -47,7 +48,7 @@ impl Toolbox {
 
     /// Every tool, in file order.
     pub fn tools(&self) -> Vec<Tool> {
-        let listed = crate::server::list_tools(&self.gateway.catalog()).into_iter();
+        let listed = crate::server::list_tools(&self.gateway.catalog(), &Caller::local()).into_iter();
         listed
             .map(|tool| Tool {
                 name: tool.name.into(),
@@ -59,12 +60,12 @@ impl Toolbox {
 
     /// The request that [`call`](Self::call) would send for this JSON input, with credentials masked.
     pub async fn prepare(&self, tool: &str, input: &str) -> Result<Request, CallError> {
-        Ok(self.gateway.dry_run(tool, &self.gateway.parse_input(input)?).await?.request)
+        Ok(self.gateway.dry_run(tool, &self.gateway.parse_input(input)?, &Caller::local()).await?.request)
     }
 
     /// Calls a tool with a JSON input. Dropping the future stops the upstream request.
     pub async fn call(&self, tool: &str, input: &str) -> Result<Reply, CallError> {
-        self.gateway.call(tool, self.gateway.parse_input(input)).await
+        self.gateway.call(tool, self.gateway.parse_input(input), &Caller::local()).await
     }
 }
 

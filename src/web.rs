@@ -47,3 +47,12 @@ pub fn cause(error: reqwest::Error) -> String {
     let chain = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
     chain.last().map(ToString::to_string).unwrap_or_default()
 }
+
+/// For a host as it stands in a URL.
+pub fn is_loopback(host: &str) -> bool {
+    host.eq_ignore_ascii_case("localhost") || ip_address(host).is_some_and(|address| address.is_loopback())
+}
+
+pub fn ip_address(host: &str) -> Option<std::net::IpAddr> {
+    host.trim_matches(['[', ']']).parse().ok()
+}

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::Exit;
 use super::options::GatewayArgs;
 use super::print::{self, Format};
+use crate::caller::Caller;
 use crate::gateway::Gateway;
 use crate::json::{self, Query};
 use crate::outcome::{CallError, ErrorKind, Payload, Reply};
@@ -92,11 +93,11 @@ fn unreadable(path: &str, error: &io::Error) -> CallError {
 pub fn perform(gateway: &Gateway, tool: &str, input: Result<Value, CallError>, show: &Show) -> Result<(), Exit> {
     super::block_on(1, async {
         if show.dry_run {
-            let dry_run = gateway.dry_run(tool, &input?).await?;
+            let dry_run = gateway.dry_run(tool, &input?, &Caller::local()).await?;
             dry_run.notice.iter().for_each(|notice| print::note(notice));
             return print_request(&dry_run.request, show);
         }
-        match gateway.call(tool, input).await {
+        match gateway.call(tool, input, &Caller::local()).await {
             Ok(reply) => print_reply(&reply, show),
             Err(error) => {
                 // A query is written for a success, and would hide what went wrong.

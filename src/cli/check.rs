@@ -5,6 +5,7 @@ use serde_json::json;
 use super::exit::{self, Exit};
 use super::options::{Definitions, FileLimit, with_warnings_printed};
 use super::print::{self, Format};
+use crate::caller::Caller;
 use crate::gateway::{Gateway, Options};
 use crate::load::{self, Loaded};
 use crate::server;
@@ -57,7 +58,7 @@ pub struct ToolsArgs {
 
 pub fn tools(args: ToolsArgs) -> Result<(), Exit> {
     let gateway = Gateway::new(args.limit.load(&args.definitions.files)?, Options::default());
-    let tools = server::list_tools(&gateway.catalog());
+    let tools = server::list_tools(&gateway.catalog(), &Caller::local());
     if args.output != Format::Text {
         return print::value(&std::collections::BTreeMap::from([("tools", tools)]), args.output);
     }

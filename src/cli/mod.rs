@@ -1,12 +1,15 @@
 //! The command line.
 
+mod access;
 mod call;
 mod check;
 mod exit;
 mod import;
+mod login;
 mod options;
 mod print;
 mod run;
+mod secret;
 mod serve;
 
 use std::process::ExitCode;
@@ -40,6 +43,11 @@ enum Command {
     Serve(serve::Args),
     /// Write a connector or a guardfile from an OpenAPI description
     Import(import::Args),
+    /// Keep credentials in the encrypted store
+    #[command(subcommand)]
+    Secret(secret::Command),
+    /// Sign in to an upstream that uses OAuth's authorization code flow
+    Login(login::Args),
     /// Print a completion script for a shell
     Completions {
         /// The shell to write it for
@@ -57,6 +65,8 @@ pub fn main() -> ExitCode {
         Command::Run(args) => run::run(args),
         Command::Serve(args) => serve::run(args),
         Command::Import(args) => import::run(args),
+        Command::Secret(command) => secret::run(command),
+        Command::Login(args) => login::run(args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "tenon", &mut script);

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::Exit;
 use super::call::{self, Show};
 use super::options::GatewayArgs;
+use crate::caller::Caller;
 use crate::diagnostic::quoted;
 use crate::gateway::Gateway;
 use crate::json::{self, Object};
@@ -42,7 +43,7 @@ pub fn run(args: Args) -> Result<(), Exit> {
     };
     let gateway = args.gateway.open(&[PathBuf::from(file)])?;
     let catalog = gateway.catalog();
-    let (_, tool) = catalog.find(name)?;
+    let (_, tool) = catalog.find(name, &Caller::local())?;
     if let Some(reason) = why_flags_cannot_carry(tool) {
         let instead = format!("Call it over MCP, or with JSON: tenon call {file} {name} '{{…}}'");
         return Err(Exit::usage(format!(

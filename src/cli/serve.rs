@@ -8,6 +8,7 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use super::access::AccessArgs;
 use super::options::{Definitions, GatewayArgs};
 use super::{Exit, block_on, print};
 use crate::demo::Demo;
@@ -25,6 +26,8 @@ pub struct Args {
     log_level: Level,
     #[command(flatten)]
     gateway: GatewayArgs,
+    #[command(flatten)]
+    access: AccessArgs,
 }
 
 fn parse_address(text: &str) -> Result<SocketAddr, String> {
@@ -49,20 +52,23 @@ pub fn run(args: Args) -> Result<(), Exit> {
             }
             return server::serve_stdio(handler).await.map_err(Exit::usage);
         };
-        let server = listen(address, handler).await?;
+        let server = listen(address, handler, args.access).await?;
         tracing::info!(tools, "listening on {}", server.url().map_err(Exit::internal)?);
         server.run().await;
         Ok(())
     })
 }
 
-async fn listen(address: SocketAddr, handler: Handler) -> Result<HttpServer, Exit> {
-    if !address.ip().is_loopback() {
-        return Err(Exit::usage(format!(
-            "{address} is not a loopback address, and anyone who reaches it could use the credentials. Listen on 127.0.0.1"
-        )));
+async fn listen(address: SocketAddr, handler: Handler, access: AccessArgs) -> Result<HttpServer, Exit> {
+    let options = access.options(address).await?;
+    let scoped = handler.gateway.catalog().tools().filter(|tool| !tool.controls.scopes.is_empty()).count();
+    if scoped > 0 && options.access.is_open() {
+        tracing::warn!(
+            tools = scoped,
+            "tools with a `scope` are hidden, since no caller has one without --token or --jwt-issuer"
+        );
     }
-    HttpServer::bind(address, handler)
+    HttpServer::bind(address, handler, options)
         .await
         .map_err(|error| Exit::usage(format!("cannot listen on {address}: {error}")))
 }
@@ -78,7 +84,7 @@ pub fn demo(args: DemoArgs) -> Result<(), Exit> {
     block_on(1, async {
         let demo = Demo::start().await.map_err(Exit::internal)?;
         let server = match args.http {
-            Some(address) => Some(listen(address, demo.handler.clone()).await?),
+            Some(address) => Some(listen(address, demo.handler.clone(), AccessArgs::default()).await?),
             None => None,
         };
         print::line(&demo.tour().await.map_err(Exit::internal)?)?;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::reader::Reader;
 use crate::diagnostic::{did_you_mean, quoted};
 use crate::plan::{Binding, Credential, Location, Source, ValueSource};
-use crate::settings::Block;
+use crate::settings::{self, Block};
 
-const SCHEMES: &[&str] = &["none", "bearer", "basic", "api_key"];
+const SCHEMES: &[&str] = &["none", "bearer", "basic", "api_key", "oauth2"];
 
 pub fn read(top: &mut Reader<'_>) -> Option<Binding> {
     let mut auth = match (top.block("auth"), top.block("auth-config")) {
@@ -34,6 +34,10 @@ pub fn read(top: &mut Reader<'_>) -> Option<Binding> {
         "basic" => {
             let (username, password) = (auth.source("username"), secret(&mut auth, "password"));
             Credential::Basic { username: auth.require("username", username)?.value, password: password? }
+        }
+        "oauth2" => {
+            let secret = optional_secret(&mut auth, "client-secret");
+            settings::read_oauth(&mut auth, "client-secret", secret)?
         }
         "api_key" => {
             let (prefix, value) = (auth.string("prefix").unwrap_or_default(), secret(&mut auth, "key-value"));
@@ -66,9 +70,13 @@ pub fn read(top: &mut Reader<'_>) -> Option<Binding> {
 }
 
 fn secret(auth: &mut Reader<'_>, key: &'static str) -> Option<ValueSource> {
-    let source = auth.source(key);
-    let source = auth.require(key, source)?;
-    if source.value.as_literal().is_some() {
+    let source = optional_secret(auth, key);
+    auth.require(key, source)
+}
+
+fn optional_secret(auth: &mut Reader<'_>, key: &'static str) -> Option<ValueSource> {
+    let source = auth.source(key)?;
+    if source.value.as_literal().is_some_and(|text| !text.is_empty()) {
         let message = format!("{} is a credential in plain text", quoted(&Reader::spell(key)));
         auth.report().warn(
             source.span,

@@ -34,6 +34,8 @@ pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
         Shared { bindings: auth::read(&mut top).into_iter().collect(), restrictions: read_restrictions(&mut top) };
     shared.bindings.extend(mapping::read_pins(&mut top, "header", Location::Header));
 
+    let tls = settings::read_tls(&mut top);
+
     let operations = top.blocks("operations");
     if operations.is_empty() {
         top.error("has no `operations`", "add at least one operation");
@@ -42,7 +44,7 @@ pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
     let tools: Vec<Tool> = drafts.map(|draft| Tool::new(draft, &shared, context.report)).collect();
     plan::check_names(tools.iter().map(|tool| &tool.name).filter(|name| name.span != Span::default()), context.report);
     plan::check_restrictions(&tools, true, &shared, context.report);
-    Some(Plan { name: name?.value, tools, sources: Vec::new() })
+    Some(Plan { name: name?.value, tools, tls, sources: Vec::new() })
 }
 
 fn read_base_url(block: &mut Reader<'_>) -> Option<BaseUrl> {

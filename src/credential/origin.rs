@@ -7,26 +7,67 @@ use std::process::Stdio;
 use secrecy::ExposeSecret;
 
 use super::setup_error;
+use crate::caller::Caller;
 use crate::limits::MIB;
-use crate::outcome::CallError;
+use crate::outcome::{CallError, ErrorKind};
 use crate::plan::{Origin, ValueSource};
+use crate::secrets::Store;
 use crate::text_file;
 
 /// An origin that is unset or empty gives way to the next. One that is broken does not.
-pub async fn read(source: &ValueSource) -> Result<String, CallError> {
+pub async fn read(source: &ValueSource, caller: &Caller) -> Result<String, CallError> {
     for origin in &source.0 {
-        let value =
-            read_one(origin).await.map_err(|cause| setup_error(format_args!("Cannot read {origin}: {cause}")))?;
+        let value = read_one(origin, caller).await.map_err(|cause| match origin {
+            Origin::CallerHeader(_) | Origin::Claim(_) => {
+                refusal(format_args!("The caller's {origin} is not usable: {cause}"))
+            }
+            _ => setup_error(format_args!("Cannot read {origin}: {cause}")),
+        })?;
         if !value.is_empty() {
             return Ok(value);
         }
     }
-    Err(setup_error(format_args!("A value is missing or empty: {source}")))
+    Err(match source.0.as_slice() {
+        [Origin::CallerHeader(name)] => {
+            refusal(format_args!("This tool needs the HTTP header `{name}`, and the caller sent none"))
+        }
+        [Origin::Claim(name)] => {
+            refusal(format_args!("This tool needs the claim `{name}` of a verified token, and the caller has none"))
+        }
+        _ if source.is_from_caller() => refusal(format_args!("A value is missing or empty: {source}")),
+        _ => setup_error(format_args!("A value is missing or empty: {source}")),
+    })
 }
 
-async fn read_one(origin: &Origin) -> Result<String, String> {
+fn refusal(problem: impl std::fmt::Display) -> CallError {
+    CallError::new(ErrorKind::Policy, format!("{problem}. Nothing was sent."))
+}
+
+fn read_header(name: &http::HeaderName, caller: &Caller) -> Result<String, String> {
+    let mut values = caller.headers.get_all(name).iter();
+    let text = match (values.next(), values.next()) {
+        (None, _) => "",
+        (Some(value), None) => str::from_utf8(value.as_bytes()).map_err(|_| "it is not UTF-8 text")?,
+        _ => return Err("it was sent twice".into()),
+    };
+    if Caller::bearer_token(&caller.headers).is_some_and(|own| text.split(' ').any(|word| word == own)) {
+        return Err("it holds the token for tenon itself, which is never sent upstream".into());
+    }
+    Ok(text.into())
+}
+
+async fn read_one(origin: &Origin, caller: &Caller) -> Result<String, String> {
     let text = match origin {
-        Origin::Literal(text) => return Ok(text.expose_secret().into()),
+        Origin::Literal(text, _) => return Ok(text.expose_secret().into()),
+        Origin::Secret(name) => return Ok(Store::locate()?.read()?.remove(name).unwrap_or_default()),
+        Origin::Claim(name) => {
+            return match caller.identity.claims.get(name).unwrap_or(&serde_json::Value::Null) {
+                serde_json::Value::Null => Ok(String::new()),
+                value if value.is_string() || value.is_i64() || value.is_u64() => Ok(crate::json::plain(value).into()),
+                other => Err(format!("it is {}, not a string or an integer", crate::json::kind_of(other))),
+            };
+        }
+        Origin::CallerHeader(name) => read_header(name, caller)?,
         Origin::Env(name) => {
             std::env::var_os(name).unwrap_or_default().into_string().map_err(|_| "it is not UTF-8 text")?
         }

@@ -14,6 +14,8 @@ use serde_json::Value;
 
 pub use catalog::{Catalog, Service};
 
+use crate::caller::Caller;
+use crate::credential::{Masker, Resolver, Tokens};
 use crate::limits::Limits;
 use crate::load::Loaded;
 use crate::outcome::{self, CallError, ErrorKind, Outcome};
@@ -30,6 +32,7 @@ pub struct Options {
 
 pub struct Gateway {
     catalog: Arc<Catalog>,
+    tokens: Tokens,
     pub options: Options,
 }
 
@@ -41,7 +44,11 @@ pub struct DryRun {
 
 impl Gateway {
     pub fn new(definitions: Vec<Loaded>, options: Options) -> Self {
-        Self { catalog: Arc::new(Catalog::new(definitions)), options }
+        Self {
+            catalog: Arc::new(Catalog::new(definitions, options.ignore_proxies)),
+            tokens: Tokens::default(),
+            options,
+        }
     }
 
     pub fn catalog(&self) -> Arc<Catalog> {
@@ -52,20 +59,23 @@ impl Gateway {
         request::parse_input(text, self.options.limits.input)
     }
 
-    pub async fn dry_run(&self, name: &str, input: &Value) -> Result<DryRun, CallError> {
+    pub async fn dry_run(&self, name: &str, input: &Value, caller: &Caller) -> Result<DryRun, CallError> {
         let catalog = self.catalog();
-        let (_, tool) = catalog.find(name)?;
+        let (_, tool) = catalog.find(name, caller)?;
         let prepared = request::build(tool, input)?;
-        Ok(DryRun { request: prepared.assemble(&credential::resolve_masked(tool).await)?, notice: prepared.notice() })
+        Ok(DryRun {
+            request: prepared.assemble(&credential::resolve_masked(tool, caller).await)?,
+            notice: prepared.notice(),
+        })
     }
 
     /// Dropping the future stops the upstream request.
-    pub async fn call(&self, name: &str, input: Result<Value, CallError>) -> Outcome {
+    pub async fn call(&self, name: &str, input: Result<Value, CallError>, caller: &Caller) -> Outcome {
         let started = Instant::now();
         let catalog = self.catalog();
-        let (service, tool) = catalog.find(name)?;
+        let (service, tool) = catalog.find(name, caller)?;
         let timeout = self.options.limits.timeout;
-        let call = AssertUnwindSafe(self.run(service, tool, input)).catch_unwind();
+        let call = AssertUnwindSafe(self.run(service, tool, input, caller)).catch_unwind();
         let outcome = match tokio::time::timeout(timeout, call).await {
             Ok(Ok(outcome)) => outcome,
             Ok(Err(_)) => {
@@ -80,16 +90,17 @@ impl Gateway {
             }
         };
         let error = outcome.as_ref().err().map(|error| tracing::field::debug(error.kind()));
-        tracing::debug!(tool = name, error, ms = started.elapsed().as_millis(), "call");
+        tracing::debug!(tool = name, caller = caller.name(), error, ms = started.elapsed().as_millis(), "call");
         outcome
     }
 
-    async fn run(&self, service: &Service, tool: &Tool, input: Result<Value, CallError>) -> Outcome {
+    async fn run(&self, service: &Service, tool: &Tool, input: Result<Value, CallError>, caller: &Caller) -> Outcome {
         let prepared = request::build(tool, &input?)?;
-        let (late, masker) = credential::resolve(tool).await?;
-        let request = prepared.assemble(&late)?;
-        let exchange = exchange::Exchange { gateway: self, service, tool, masker };
-        let mut outcome = response::interpret(&exchange.fetch(request).await?, &exchange.masker);
+        let mut resolver =
+            Resolver { caller, tokens: &self.tokens, clients: &service.clients, masker: Masker::default() };
+        let late = resolver.resolve(tool).await?;
+        let mut exchange = exchange::Exchange { gateway: self, prepared: &prepared, resolver, late };
+        let mut outcome = response::interpret(&exchange.fetch().await?, &exchange.resolver.masker);
         outcome::reply_of(&mut outcome).notices.splice(..0, prepared.notice());
         outcome
     }

@@ -11,10 +11,10 @@ use crate::response::Response;
 const MOST_REDIRECTS: usize = 5;
 
 pub async fn follow(exchange: &Exchange<'_>, mut request: Request) -> Result<Response, CallError> {
-    let Exchange { tool, masker, .. } = exchange;
+    let (tool, masker) = (exchange.prepared.tool, &exchange.resolver.masker);
     let mut is_home = true;
     for _ in 0..=MOST_REDIRECTS {
-        let response = exchange.send(request.clone()).await?;
+        let response = exchange.send(request.clone(), is_home).await?;
         let Some(target) = response.redirect_target() else { return Ok(response) };
         let refuse = |reason: &str| {
             CallError::new(

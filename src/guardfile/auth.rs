@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::reader::Reader;
 use crate::diagnostic::{Span, did_you_mean, quoted};
 use crate::plan::{Binding, Credential, Location, Source, ValueSource};
-use crate::settings::Block;
+use crate::settings::{self, Block};
 
-const SCHEMES: &[&str] = &["none", "bearer", "header-token", "query-param", "basic", "cookie"];
+const SCHEMES: &[&str] = &["none", "bearer", "header-token", "query-param", "basic", "cookie", "oauth2"];
 
 /// `None` if there is no such node.
 pub fn read(parent: &mut Reader<'_>) -> Option<Vec<Binding>> {
@@ -36,6 +36,10 @@ pub fn read(parent: &mut Reader<'_>) -> Option<Vec<Binding>> {
             location: Location::Cookie,
             ..header(&name.value, name.span, Credential::Token { prefix: String::new(), value })
         }),
+        "oauth2" => {
+            let secret = node.source("value").map(|source| source.value);
+            settings::read_oauth(&mut node, "value", secret).map(|oauth| header("Authorization", scheme.span, oauth))
+        }
         "query-param" => {
             let parameters = node.blocks("param");
             node.require("param", parameters.first());

@@ -55,6 +55,7 @@ pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
         );
         Vec::new()
     });
+    let tls = settings::read_tls(&mut wrap);
     let mut shared = Shared { bindings: credentials, restrictions: read_restrictions(&mut wrap) };
     shared.bindings.extend(wrap.blocks("header").into_iter().filter_map(read_header));
 
@@ -75,7 +76,7 @@ pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
     let drafts = grants.into_iter().filter_map(|grant| grant.read(&base_url, &shared, spec.as_mut()));
     let tools: Vec<Tool> = drafts.map(|draft| Tool::new(draft, &shared, context.report)).collect();
     plan::check_restrictions(&tools, tools.len() == granted, &shared, context.report);
-    Some(Plan { name: name?, tools, sources: description.map(|document| document.files).unwrap_or_default() })
+    Some(Plan { name: name?, tools, tls, sources: description.map(|document| document.files).unwrap_or_default() })
 }
 
 fn read_base_url(parent: &mut Reader<'_>) -> Option<BaseUrl> {
@@ -87,7 +88,7 @@ fn read_base_url(parent: &mut Reader<'_>) -> Option<BaseUrl> {
 /// `NODE "text"` or `NODE { value … }`.
 fn text_or_value(node: &mut Reader<'_>) -> Option<Spanned<ValueSource>> {
     if let Some(text) = node.hidden_word() {
-        return Some(text.span.around(ValueSource::literal(&text.value)));
+        return Some(text.span.around(ValueSource::literal(&text.value, text.span)));
     }
     let source = node.source("value");
     node.require("value", source)

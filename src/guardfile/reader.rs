@@ -184,8 +184,8 @@ impl<'a> Block<'a> for Reader<'a> {
     fn source(&mut self, key: &'static str) -> Option<Spanned<ValueSource>> {
         let mut node = self.block(key)?;
         // Only a secret must say that it is a literal.
-        if node.arguments.len() == 1 && !matches!(key, "value" | "key") {
-            return node.hidden_word().map(|text| text.span.around(ValueSource::literal(&text.value)));
+        if node.arguments.len() == 1 && key != "value" {
+            return node.hidden_word().map(|text| text.span.around(ValueSource::literal(&text.value, text.span)));
         }
         node.as_source()
     }

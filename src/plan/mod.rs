@@ -24,7 +24,7 @@ pub use rule::{Field, Kind, Pattern, Rule};
 pub use schema::{add_note, of_rule, property};
 pub use template::{BaseUrl, Piece, Template};
 pub use tool::{Controls, Draft, METHODS, Shared, Tool, Undeclared};
-pub use value::{Credential, Lookup, Origin, ValueSource};
+pub use value::{Credential, Lookup, OAuth, Origin, Tls, ValueSource, Written};
 
 /// The flags that `tenon run` keeps for itself.
 pub const RESERVED_FLAGS: [&str; 4] = ["dry-run", "query", "output", "body-file"];
@@ -34,6 +34,7 @@ pub const RESERVED_FLAGS: [&str; 4] = ["dry-run", "query", "output", "body-file"
 pub struct Plan {
     pub name: String,
     pub tools: Vec<Tool>,
+    pub tls: Tls,
     /// The other files that it was compiled from.
     #[expect(dead_code, reason = "nothing watches a definition's files")]
     pub sources: Vec<std::path::PathBuf>,

@@ -44,6 +44,8 @@ pub struct Controls {
     /// Groups of inputs, of which a call may give at most one each.
     pub exclusive: Vec<Spanned<Vec<String>>>,
     pub follow_redirects: bool,
+    /// A caller must hold all of these.
+    pub scopes: Vec<String>,
 }
 
 /// What a definition says of all its tools.

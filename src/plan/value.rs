@@ -4,6 +4,9 @@ use std::fmt;
 use std::path::PathBuf;
 
 use secrecy::{ExposeSecret, SecretString};
+use url::Url;
+
+use crate::diagnostic::Span;
 
 /// The first origin that is not empty wins.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,8 +16,26 @@ pub struct ValueSource(pub Vec<Origin>);
 pub enum Origin {
     Env(String),
     File(PathBuf),
-    Literal(SecretString),
-    Provider { name: String, command: Vec<String>, address: String, folder: PathBuf },
+    Literal(SecretString, Written),
+    /// In the encrypted store.
+    Secret(String),
+    /// A header of the caller's own request.
+    CallerHeader(http::HeaderName),
+    /// A claim of the caller's verified token.
+    Claim(String),
+    Provider {
+        name: String,
+        command: Vec<String>,
+        address: String,
+        folder: PathBuf,
+    },
+}
+
+/// Where a literal stands in its file. The two are the same if no keyword stands before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Written {
+    pub keyword: Span,
+    pub text: Span,
 }
 
 /// A pinned value that is read for each call.
@@ -30,6 +51,29 @@ pub struct Lookup {
 pub enum Credential {
     Token { prefix: String, value: ValueSource },
     Basic { username: ValueSource, password: ValueSource },
+    OAuth(Box<OAuth>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct OAuth {
+    pub token_url: Url,
+    /// With this, a person logs in once. Without it, the client's own credentials are the grant.
+    pub authorization_url: Option<Url>,
+    pub redirect_url: Url,
+    pub client_id: ValueSource,
+    pub client_secret: Option<ValueSource>,
+    /// The secret goes in the form, for servers that do not take basic authentication.
+    pub posts_secret: bool,
+    /// `scope`, `audience` and `resource`, as far as they are given.
+    pub asks_for: Vec<(&'static str, String)>,
+}
+
+/// What a definition adds to TLS. Each source holds PEM.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tls {
+    pub authority: Option<ValueSource>,
+    /// A client certificate and its key.
+    pub identity: Option<(ValueSource, ValueSource)>,
 }
 
 impl Credential {
@@ -38,33 +82,48 @@ impl Credential {
         match self {
             Self::Token { prefix, .. } => prefix,
             Self::Basic { .. } => "Basic ",
+            Self::OAuth(_) => "Bearer ",
+        }
+    }
+
+    /// The part that must stay secret, and what to call it.
+    pub fn secret(&self) -> Option<(&'static str, &ValueSource)> {
+        match self {
+            Self::Token { value, .. } => Some(("token", value)),
+            Self::Basic { username, password } if password.as_literal() == Some("") => Some(("username", username)),
+            Self::Basic { password, .. } => Some(("password", password)),
+            Self::OAuth(oauth) => oauth.client_secret.as_ref().map(|secret| ("client-secret", secret)),
         }
     }
 }
 
 impl ValueSource {
-    pub fn literal(text: &str) -> Self {
-        Self(vec![Origin::Literal(text.into())])
+    pub fn literal(text: &str, span: Span) -> Self {
+        Self(vec![Origin::Literal(text.into(), Written { keyword: span, text: span })])
+    }
+
+    pub fn is_from_caller(&self) -> bool {
+        self.0.iter().any(|origin| matches!(origin, Origin::CallerHeader(_) | Origin::Claim(_)))
     }
 
     /// The text, if it stands in the file and nothing else could win.
     pub fn as_literal(&self) -> Option<&str> {
         match self.0.as_slice() {
-            [Origin::Literal(text)] => Some(text.expose_secret()),
+            [Origin::Literal(text, _)] => Some(text.expose_secret()),
             _ => None,
         }
     }
 
     /// Whether a pin from here is masked unless it says otherwise.
     pub fn is_secret(&self) -> bool {
-        self.0.iter().any(|origin| !matches!(origin, Origin::Literal(_)))
+        self.0.iter().any(|origin| !matches!(origin, Origin::Literal(..) | Origin::Claim(_)))
     }
 }
 
 impl PartialEq for Origin {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Literal(a), Self::Literal(b)) => a.expose_secret() == b.expose_secret(),
+            (Self::Literal(a, _), Self::Literal(b, _)) => a.expose_secret() == b.expose_secret(),
             (Self::Provider { command: a, .. }, Self::Provider { command: b, .. }) if a != b => false,
             _ => self.to_string() == other.to_string(),
         }
@@ -77,7 +136,10 @@ impl fmt::Display for Origin {
         match self {
             Self::Env(name) => write!(f, "env {name}"),
             Self::File(path) => write!(f, "file {}", path.display()),
-            Self::Literal(_) => f.write_str("literal"),
+            Self::Literal(..) => f.write_str("literal"),
+            Self::Secret(name) => write!(f, "secret {name}"),
+            Self::CallerHeader(name) => write!(f, "caller-header {name}"),
+            Self::Claim(name) => write!(f, "claim {name}"),
             Self::Provider { name, address, .. } => write!(f, "{name} {address}"),
         }
     }

@@ -148,7 +148,9 @@ impl Part<'_> {
             (None, Some((_, Late::Value(value)))) => value,
             (None, None) => return fail(ErrorKind::Internal, "was not read"),
         };
+        let is_callers = matches!(&binding.source, Source::Lookup(lookup) if lookup.value.is_from_caller());
         match binding.location.objection_to(value) {
+            Some(objection) if is_callers => fail(ErrorKind::Policy, objection),
             Some(objection) => fail(ErrorKind::Setup, objection),
             None if binding.restriction.as_ref().is_some_and(|restriction| !restriction.allows(value)) => {
                 fail(ErrorKind::Policy, "does not match its `restrict`")

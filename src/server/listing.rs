@@ -2,11 +2,12 @@
 
 use rmcp::model::{Tool as Listed, ToolAnnotations};
 
+use crate::caller::Caller;
 use crate::gateway::Catalog;
 use crate::plan::Tool;
 
-pub fn list_tools(catalog: &Catalog) -> Vec<Listed> {
-    catalog.tools().map(listed).collect()
+pub fn list_tools(catalog: &Catalog, caller: &Caller) -> Vec<Listed> {
+    catalog.tools_for(caller).map(listed).collect()
 }
 
 fn listed(tool: &Tool) -> Listed {

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::envelope::Arguments;
 use super::{listing, result};
+use crate::caller::Caller;
 use crate::gateway::Gateway;
 use crate::outcome::ErrorKind;
 
@@ -29,6 +30,14 @@ fn take<T: Clone + Send + Sync + 'static>(context: &mut RequestContext<RoleServe
     }
 }
 
+/// Over HTTP, a request that somehow came without its caller holds no scope.
+fn caller_of(context: &mut RequestContext<RoleServer>) -> Caller {
+    match context.extensions.get_mut::<http::request::Parts>() {
+        Some(parts) => super::http::caller_of(parts),
+        None => Caller::local(),
+    }
+}
+
 impl ServerHandler for Handler {
     fn get_info(&self) -> InitializeResult {
         let capabilities = ServerCapabilities::builder().enable_tools().enable_resources().enable_prompts().build();
@@ -39,9 +48,9 @@ impl ServerHandler for Handler {
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        mut context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(listing::list_tools(&self.gateway.catalog())))
+        Ok(ListToolsResult::with_all_items(listing::list_tools(&self.gateway.catalog(), &caller_of(&mut context))))
     }
 
     async fn read_resource(
@@ -69,8 +78,9 @@ impl ServerHandler for Handler {
             Some(Arguments(input)) => input,
             None => self.gateway.parse_input(&Value::from(params.arguments).to_string()),
         };
+        let caller = caller_of(&mut context);
         // The SDK only trips the token. Dropping the call is what stops the upstream request.
-        match context.ct.run_until_cancelled(self.gateway.call(&params.name, input)).await {
+        match context.ct.run_until_cancelled(self.gateway.call(&params.name, input, &caller)).await {
             None => Err(ErrorData::internal_error("The call was cancelled.", None)),
             Some(Err(error)) if error.kind() == ErrorKind::NoSuchTool => {
                 Err(ErrorData::invalid_params(error.to_string(), None))

@@ -7,7 +7,7 @@ mod mcp;
 mod result;
 mod stdio;
 
-pub use self::http::HttpServer;
+pub use self::http::{Access, Hosts, HttpOptions, HttpServer, Issuer, StaticToken, tls_acceptor};
 pub use listing::list_tools;
 pub use mcp::Handler;
 pub use stdio::serve_stdio;

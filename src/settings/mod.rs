@@ -4,6 +4,7 @@
 //! one function, and cannot drift apart.
 
 mod controls;
+mod oauth;
 mod rule;
 mod value;
 
@@ -15,6 +16,7 @@ use http::Method;
 use serde_json::{Number, Value};
 
 pub use controls::read_controls;
+pub use oauth::{read_oauth, read_tls};
 pub use rule::{read_constraints, read_kind, read_style};
 pub use value::{read_base_url, read_origin, read_pin, read_providers};
 
@@ -171,6 +173,19 @@ pub trait Block<'a>: Sized {
 
     fn list(&mut self, key: &'static str) -> Option<Spanned<Vec<Spanned<Value>>>> {
         self.hidden_list(key).inspect(|list| list.value.iter().for_each(|item| self.report().allow_quoting(item.span)))
+    }
+
+    /// One or more strings. A key that lists none is a slip, and would guard nothing.
+    fn texts(&mut self, key: &'static str) -> Vec<Spanned<String>> {
+        let Some(list) = self.list(key) else { return Vec::new() };
+        if list.value.is_empty() {
+            self.report().error(
+                list.span,
+                format!("{} lists nothing", quoted(&Self::spell(key))),
+                "list one or more, or remove it",
+            );
+        }
+        list.value.into_iter().filter_map(|item| self.typed(key, item, "a string", to_text)).collect()
     }
 
     /// Runs a parser whose error says what to write instead.

@@ -2,9 +2,9 @@
 
 use super::{Block, Context, to_text};
 use crate::diagnostic::{Spanned, did_you_mean, quoted};
-use crate::plan::{BaseUrl, Lookup, Origin, Source, ValueSource};
+use crate::plan::{BaseUrl, Lookup, Origin, Source, ValueSource, Written};
 
-const BUILT_IN: &[&str] = &["env", "file", "literal"];
+const BUILT_IN: &[&str] = &["env", "file", "literal", "secret", "caller-header", "claim"];
 
 pub fn read_providers<'a>(parent: &mut impl Block<'a>) {
     for mut block in parent.blocks("provider") {
@@ -36,7 +36,16 @@ pub fn read_providers<'a>(parent: &mut impl Block<'a>) {
 pub fn read_origin(context: &Context<'_>, kind: &Spanned<String>, address: Spanned<String>) -> Option<Origin> {
     let providers = context.providers.borrow();
     let origin = match (kind.value.as_str(), providers.get(&kind.value)) {
-        ("literal", _) => return Some(Origin::Literal(address.value.into())),
+        ("literal", _) => {
+            return Some(Origin::Literal(address.value.into(), Written { keyword: kind.span, text: address.span }));
+        }
+        ("secret", _) => {
+            let bad_name =
+                |help| context.report.error(address.span, "`secret` needs the name of a secret in the store", help);
+            Origin::Secret(crate::secrets::check_name(&address.value).map_err(bad_name).ok()?)
+        }
+        ("claim", _) => Origin::Claim(address.value.clone()),
+        ("caller-header", _) => Origin::CallerHeader(read_caller_header(context, &address)?),
         ("env", _) if address.value.contains(['=', '\0', '$', ' ']) => {
             context.report.error(
                 address.span,
@@ -70,7 +79,36 @@ pub fn read_origin(context: &Context<'_>, kind: &Spanned<String>, address: Spann
     Some(origin)
 }
 
+fn read_caller_header(context: &Context<'_>, name: &Spanned<String>) -> Option<http::HeaderName> {
+    let header = http::HeaderName::try_from(&name.value).ok();
+    let problem = match header.as_ref().map(http::HeaderName::as_str) {
+        None => "`caller-header` needs the name of a header".into(),
+        Some("authorization" | "proxy-authorization" | "cookie" | "mcp-session-id") => {
+            format!(
+                "`caller-header` cannot name {}: what lets a caller into tenon is never sent upstream",
+                quoted(&name.value)
+            )
+        }
+        Some(_) => return header,
+    };
+    context.report.error(name.span, problem, "have callers send a header of their own, such as \"X-Upstream-Token\"");
+    None
+}
+
+/// A caller who chose the host would be sent the credential.
+pub(super) fn check_not_from_caller<'a, B: Block<'a>>(block: &B, key: &str, source: &Spanned<ValueSource>) {
+    if source.value.is_from_caller() {
+        let message = format!("{} cannot come from a `claim` or a `caller-header`", quoted(&B::spell(key)));
+        block.report().error(
+            source.span,
+            message,
+            "where a request goes is the operator's to say; pin a path placeholder instead",
+        );
+    }
+}
+
 pub fn read_base_url<'a, B: Block<'a>>(block: &B, source: Spanned<ValueSource>) -> Option<BaseUrl> {
+    check_not_from_caller(block, "base-url", &source);
     let Some(text) = source.value.as_literal() else { return Some(BaseUrl::Lookup(source.value)) };
     let message = |cause| format!("{} is not usable: {cause}", quoted(&B::spell("base-url")));
     BaseUrl::normalize(text)

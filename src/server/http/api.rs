@@ -10,11 +10,11 @@ use crate::outcome::{CallError, ErrorKind, Outcome};
 use crate::server::result::tool_result;
 
 pub async fn call(gateway: &Gateway, request: Request) -> Response {
-    let (parts, incoming) = request.into_parts();
-    let name = percent_decode_str(parts.uri.path().trim_start_matches("/api/")).decode_utf8_lossy();
+    let (mut parts, incoming) = request.into_parts();
+    let name = percent_decode_str(parts.uri.path().trim_start_matches("/api/")).decode_utf8_lossy().into_owned();
     let input =
         body::read(&parts, incoming, &gateway.options.limits, 0).await.and_then(|text| gateway.parse_input(&text));
-    let outcome = gateway.call(&name, input).await;
+    let outcome = gateway.call(&name, input, &super::caller_of(&mut parts)).await;
     answer(outcome.as_ref().err().map_or(StatusCode::OK, |error| status_of(error.kind())), outcome)
 }
 

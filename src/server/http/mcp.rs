@@ -50,7 +50,7 @@ impl Endpoint {
         };
         let envelope = Envelope::of(&message);
         let is_initialize = envelope.method == "initialize";
-        let session = parts.headers.get(session::HEADER).cloned();
+        let session = session::of(&parts);
         let cancellation = match (session, envelope.method.as_ref(), envelope.id) {
             (Some(session), "tools/call", Some(id)) => Some(self.in_flight.register(session, id.get())),
             (Some(session), "notifications/cancelled", _) => {

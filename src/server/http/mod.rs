@@ -1,86 +1,103 @@
-//! The HTTP listener and its routes.
+//! The HTTP routes, and the checks that stand before all of them.
 
+mod access;
 mod api;
 mod body;
 mod hosts;
+mod jwt;
+mod listener;
 mod mcp;
 mod session;
 
-use std::convert::Infallible;
-use std::io;
-use std::net::SocketAddr;
-use std::sync::Arc;
-use std::time::Duration;
-
+use http::header::{ACCESS_CONTROL_REQUEST_HEADERS, ALLOW};
 use http::{Method, StatusCode};
 use hyper::body::Incoming;
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper_util::rt::TokioIo;
-use tokio::net::TcpListener;
+
+pub use access::{Access, StaticToken};
+pub use hosts::Hosts;
+pub use jwt::Issuer;
+pub use listener::{HttpServer, tls_acceptor};
 
 use super::Handler;
+use crate::caller::Caller;
 use body::{Response, plain};
 
 type Request = http::Request<Incoming>;
 
-pub struct HttpServer {
-    listener: TcpListener,
-    routes: Arc<Routes>,
+#[derive(Default)]
+pub struct HttpOptions {
+    pub hosts: Hosts,
+    pub access: Access,
+    pub tls: Option<tokio_rustls::TlsAcceptor>,
+}
+
+impl HttpOptions {
+    fn scheme(&self) -> &'static str {
+        if self.tls.is_some() { "https" } else { "http" }
+    }
+}
+
+/// Takes the headers out of a request that has been let in.
+pub fn caller_of(parts: &mut http::request::Parts) -> Caller {
+    Caller {
+        identity: parts.extensions.remove().unwrap_or_else(access::anonymous),
+        headers: std::mem::take(&mut parts.headers),
+    }
 }
 
 struct Routes {
     handler: Handler,
-    hosts: hosts::Hosts,
+    options: HttpOptions,
     mcp: mcp::Endpoint,
 }
 
-impl HttpServer {
-    pub async fn bind(address: SocketAddr, handler: Handler) -> io::Result<Self> {
-        let listener = TcpListener::bind(address).await?;
-        let routes = Routes { hosts: hosts::Hosts, mcp: mcp::Endpoint::new(handler.clone()), handler };
-        Ok(Self { listener, routes: Arc::new(routes) })
-    }
-
-    pub fn url(&self) -> io::Result<String> {
-        Ok(format!("http://{}", self.listener.local_addr()?))
-    }
-
-    pub async fn run(self) {
-        loop {
-            let stream = match self.listener.accept().await {
-                Ok((stream, _)) => stream,
-                Err(error) => {
-                    // Most likely out of descriptors, which passes as connections close.
-                    tracing::warn!(%error, "cannot accept a connection");
-                    tokio::time::sleep(Duration::from_millis(100)).await;
-                    continue;
-                }
-            };
-            let _ = stream.set_nodelay(true);
-            let routes = self.routes.clone();
-            tokio::spawn(async move {
-                let service = service_fn(|request| async { Ok::<_, Infallible>(routes.answer(request).await) });
-                http1::Builder::new().serve_connection(TokioIo::new(stream), service).await
-            });
-        }
-    }
-}
-
 impl Routes {
+    fn new(handler: Handler, options: HttpOptions) -> Self {
+        Self { mcp: mcp::Endpoint::new(handler.clone()), handler, options }
+    }
+
     async fn answer(&self, request: Request) -> Response {
-        if let Err(problem) = self.hosts.check(request.headers()) {
-            return api::error(StatusCode::FORBIDDEN, problem);
-        }
+        let origin = match self.options.hosts.check(request.headers()) {
+            Ok(origin) => origin,
+            Err(problem) => return api::error(StatusCode::FORBIDDEN, problem),
+        };
+        let asked = origin.as_ref().and_then(|_| request.headers().get(ACCESS_CONTROL_REQUEST_HEADERS).cloned());
+        let mut response = match self.open_route(&request, origin.is_some()) {
+            Some(response) => response,
+            None => self.guarded_route(request).await,
+        };
+        origin.into_iter().for_each(|origin| hosts::share_with(origin, asked.clone(), &mut response));
+        response
+    }
+
+    /// What needs no token.
+    fn open_route(&self, request: &Request, is_from_allowed_page: bool) -> Option<Response> {
         match (request.method(), request.uri().path()) {
-            (&Method::GET | &Method::HEAD, "/healthz") => plain(StatusCode::OK, "ok\n"),
+            (&Method::GET | &Method::HEAD, "/healthz") => Some(plain(StatusCode::OK, "ok\n")),
+            (&Method::OPTIONS, _) if is_from_allowed_page => Some(plain(StatusCode::NO_CONTENT, "")),
+            (&Method::GET, path) if matches!(path.strip_prefix(access::METADATA_PATH), Some("" | "/mcp")) => {
+                let metadata = self.options.access.metadata(
+                    request.headers(),
+                    self.options.scheme(),
+                    &self.handler.gateway.catalog(),
+                );
+                Some(metadata.unwrap_or_else(|| api::error(StatusCode::NOT_FOUND, "This server has no OAuth issuer.")))
+            }
+            _ => None,
+        }
+    }
+
+    async fn guarded_route(&self, mut request: Request) -> Response {
+        match self.options.access.identify(request.headers(), self.options.scheme()).await {
+            Ok(identity) => request.extensions_mut().insert(identity),
+            Err(response) => return *response,
+        };
+        match (request.method(), request.uri().path()) {
             (_, "/mcp" | "/mcp/") => self.mcp.answer(request).await,
             (&Method::POST, path) if path.starts_with("/api/") => api::call(&self.handler.gateway, request).await,
-            (_, path) if path.starts_with("/api/") => body::with_header(
-                api::error(StatusCode::METHOD_NOT_ALLOWED, "Call a tool with POST."),
-                http::header::ALLOW,
-                "POST",
-            ),
+            (_, path) if path.starts_with("/api/") => {
+                body::with_header(api::error(StatusCode::METHOD_NOT_ALLOWED, "Call a tool with POST."), ALLOW, "POST")
+            }
             _ => api::error(StatusCode::NOT_FOUND, "No such route. MCP is at /mcp, and each tool at POST /api/{tool}."),
         }
     }

@@ -2,11 +2,13 @@
 //! replica can take any request. It tells one client's request ids from another's.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use http::{HeaderName, HeaderValue};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
+
+use crate::caller::Identity;
 
 pub const HEADER: HeaderName = HeaderName::from_static("mcp-session-id");
 
@@ -14,7 +16,15 @@ pub fn new_id() -> String {
     crate::random::token()
 }
 
-type Key = (HeaderValue, String);
+/// The caller's name and the id, so that knowing another's id is not enough.
+pub type Session = (String, HeaderValue);
+
+pub fn of(parts: &http::request::Parts) -> Option<Session> {
+    let id = parts.headers.get(HEADER)?.clone();
+    Some((parts.extensions.get::<Arc<Identity>>()?.name.clone(), id))
+}
+
+type Key = (Session, String);
 
 /// The calls that a `notifications/cancelled` could name.
 #[derive(Default)]
@@ -31,13 +41,13 @@ impl InFlight {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn register(&self, session: HeaderValue, id: &str) -> Registration<'_> {
+    pub fn register(&self, session: Session, id: &str) -> Registration<'_> {
         let (key, token) = ((session, id.to_owned()), CancellationToken::new());
         self.calls().insert(key.clone(), token.clone());
         Registration { calls: self, key, token }
     }
 
-    pub fn cancel(&self, session: HeaderValue, notification: &str) {
+    pub fn cancel(&self, session: Session, notification: &str) {
         let notification: Value = serde_json::from_str(notification).unwrap_or_default();
         if let Some(token) = self.calls().get(&(session, notification["params"]["requestId"].to_string())) {
             token.cancel();

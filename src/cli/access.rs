@@ -1,0 +1,132 @@
+//! The options of `serve` that say who may call.
+
+use std::collections::HashMap;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use http::uri::Authority;
+use url::{Position, Url};
+
+use super::Exit;
+use crate::caller::{Caller, Identity};
+use crate::diagnostic::{did_you_mean, quoted};
+use crate::plan::{Origin, ValueSource};
+use crate::server::{Access, Hosts, HttpOptions, Issuer, StaticToken, tls_acceptor};
+use crate::{credential, web};
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Who may call")]
+#[group(requires = "http")]
+pub struct AccessArgs {
+    /// Let in the holder of a bearer token: NAME=env:VAR, NAME=file:PATH or NAME=secret:NAME
+    #[arg(long, value_name = "NAME=SOURCE")]
+    token: Vec<String>,
+    /// Give a named token a scope
+    #[arg(long, value_name = "NAME=SCOPE")]
+    token_scope: Vec<String>,
+    /// Let in the holders of this OAuth issuer's JWTs
+    #[arg(long, value_name = "URL", requires = "jwt_audience", value_parser = |text: &str| trusted_url(text).map(|_| text.to_owned()))]
+    jwt_issuer: Option<String>,
+    /// The audience that a JWT must name: as a rule, the URL that clients use for /mcp
+    #[arg(long, value_name = "AUDIENCE", requires = "jwt_issuer", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    jwt_audience: Option<String>,
+    /// The issuer's keys [default: from its metadata]
+    #[arg(long, value_name = "URL", requires = "jwt_issuer", value_parser = trusted_url)]
+    jwks_url: Option<Url>,
+    /// Let everybody in, on any address: for use behind a proxy that authenticates
+    #[arg(long, conflicts_with_all = ["token", "jwt_issuer"])]
+    no_auth: bool,
+    /// A name that clients reach the server by, with or without a port
+    #[arg(long, value_name = "HOST", value_delimiter = ',')]
+    allow_host: Vec<Authority>,
+    /// A web page's origin that may call, such as https://app.example
+    #[arg(long, value_name = "ORIGIN", value_delimiter = ',', value_parser = parse_origin)]
+    allow_origin: Vec<String>,
+    /// Serve HTTPS with this PEM certificate chain
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's PEM key
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+}
+
+/// Whoever could change the keys on their way could sign any token.
+fn trusted_url(text: &str) -> Result<Url, &'static str> {
+    let is_safe =
+        |url: &Url| url.scheme() == "https" || (url.scheme() == "http" && url.host_str().is_some_and(web::is_loopback));
+    Url::parse(text).ok().filter(is_safe).ok_or("write an https URL; http is for loopback only")
+}
+
+fn parse_origin(text: &str) -> Result<String, &'static str> {
+    let url =
+        Url::parse(text).ok().filter(|url| url.has_host() && matches!(url.path(), "" | "/") && !text.contains('*'));
+    url.map(|url| url[..Position::BeforePath].to_owned())
+        .ok_or("write a scheme and a host, such as https://app.example")
+}
+
+impl AccessArgs {
+    pub async fn options(self, address: SocketAddr) -> Result<HttpOptions, Exit> {
+        let tokens = self.static_tokens().await?;
+        let mut names = self.allow_host;
+        names.extend(
+            self.jwt_audience.as_ref().and_then(|audience| Url::parse(audience).ok()?.host_str()?.parse().ok()),
+        );
+        let issuer =
+            self.jwt_issuer.zip(self.jwt_audience).map(|(name, audience)| Issuer::new(name, audience, self.jwks_url));
+        let (access, is_public) = (Access { tokens, issuer }, !address.ip().is_loopback());
+        if is_public && access.is_open() && !self.no_auth {
+            return Err(Exit::usage(format!(
+                "{address} is not a loopback address, and anyone who reaches it could use the credentials. \
+                 Listen on 127.0.0.1, or give `serve` --token or --jwt-issuer, or --no-auth behind a proxy that authenticates"
+            )));
+        }
+        let tls = self.tls_cert.zip(self.tls_key).map(|(certificate, key)| tls_acceptor(&certificate, &key));
+        let hosts = Hosts { names, origins: self.allow_origin, takes_addresses: is_public };
+        Ok(HttpOptions { hosts, access, tls: tls.transpose().map_err(Exit::usage)? })
+    }
+
+    async fn static_tokens(&self) -> Result<Vec<StaticToken>, Exit> {
+        let mut scopes: indexmap::IndexMap<&str, (ValueSource, Vec<String>)> = indexmap::IndexMap::new();
+        for text in &self.token {
+            // The text is not repeated, since it may be the token itself.
+            let (name, source) = parse_token(text).ok_or_else(|| {
+                Exit::usage("--token takes NAME=env:VAR, NAME=file:PATH or NAME=secret:NAME; never the token itself, which others could see")
+            })?;
+            if scopes.insert(name, (source, Vec::new())).is_some() {
+                return Err(Exit::usage(format!("--token names {} twice", quoted(name))));
+            }
+        }
+        for text in &self.token_scope {
+            let (name, list) = text.split_once('=').ok_or_else(|| Exit::usage("--token-scope takes NAME=SCOPE"))?;
+            let unknown = format!(
+                "--token-scope names {}, which no --token does; {}",
+                quoted(name),
+                did_you_mean(name, scopes.keys().copied())
+            );
+            scopes.get_mut(name).ok_or(Exit::usage(unknown))?.1.extend(list.split([',', ' ']).map(String::from));
+        }
+        let (mut holders, mut tokens) = (HashMap::new(), Vec::new());
+        for (name, (value, scopes)) in scopes {
+            if let Some(other) = holders.insert(credential::read(&value, &Caller::local()).await?, name) {
+                return Err(Exit::usage(format!(
+                    "the tokens {} and {} are the same; give each its own",
+                    quoted(other),
+                    quoted(name)
+                )));
+            }
+            tokens.push(StaticToken { identity: Identity::new(format!("token:{name}"), Some(scopes)), value });
+        }
+        Ok(tokens)
+    }
+}
+
+fn parse_token(text: &str) -> Option<(&str, ValueSource)> {
+    let (name, source) = text.split_once('=').filter(|(name, _)| !name.is_empty())?;
+    let origin = match source.split_once(':')? {
+        ("env", variable) => Origin::Env(variable.into()),
+        ("file", path) => Origin::File(path.into()),
+        ("secret", secret) => Origin::Secret(secret.into()),
+        _ => return None,
+    };
+    Some((name, ValueSource(vec![origin])))
+}

@@ -1,0 +1,124 @@
+//! `login`: the authorization code flow, with a browser that comes back to loopback.
+
+use std::convert::Infallible;
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http_body_util::Full;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use tokio::net::TcpListener;
+use tokio::sync::mpsc;
+use url::Url;
+
+use super::options::FileLimit;
+use super::{Exit, block_on, print};
+use crate::credential::{Clients, Login};
+use crate::plan::{Credential, OAuth, Source};
+
+const PATIENCE: Duration = Duration::from_secs(600);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A definition whose `auth` is oauth2 with an authorization URL
+    file: PathBuf,
+    /// Only print the address to open
+    #[arg(long)]
+    no_browser: bool,
+    #[command(flatten)]
+    limit: FileLimit,
+}
+
+pub fn run(args: Args) -> Result<(), Exit> {
+    let plan = args.limit.load(&[&args.file])?.remove(0).plan;
+    let mut flows: Vec<&OAuth> = Vec::new();
+    for binding in plan.tools.iter().flat_map(|tool| &tool.bindings) {
+        if let Source::Credential(credential) = &binding.source
+            && let Credential::OAuth(oauth) = &**credential
+            && oauth.authorization_url.is_some()
+            && !flows.contains(&&**oauth)
+        {
+            flows.push(oauth);
+        }
+    }
+    if flows.is_empty() {
+        return Err(Exit::usage(format!(
+            "{} needs no login: it has no oauth2 `auth` with an authorization URL",
+            args.file.display()
+        )));
+    }
+    let clients = Clients::new(plan.tls.clone(), false);
+    flows.into_iter().try_for_each(|oauth| block_on(1, log_in(oauth, &clients, args.no_browser)))
+}
+
+async fn log_in(oauth: &OAuth, clients: &Clients, no_browser: bool) -> Result<(), Exit> {
+    let mut redirect = oauth.redirect_url.clone();
+    let cannot_listen =
+        |error| Exit::usage(format!("cannot listen for the browser at {}: {error}", oauth.redirect_url));
+    let addresses = redirect.socket_addrs(|| None).map_err(cannot_listen)?;
+    let listener = TcpListener::bind(addresses.as_slice()).await.map_err(cannot_listen)?;
+    let _ = redirect.set_port(Some(listener.local_addr().map_err(cannot_listen)?.port()));
+
+    let login = Login::start(oauth, redirect).await?;
+    print::note(&format!("To log in, open this address:\n\n{}\n", login.url));
+    if !no_browser && std::io::stderr().is_terminal() {
+        open_browser(&login.url);
+    }
+    let answer = tokio::time::timeout(PATIENCE, wait_for_browser(listener, &login.state)).await;
+    let answer = answer.map_err(|_| Exit::usage("the browser did not come back within ten minutes"))?;
+    login.finish(&answer.unwrap_or_default(), clients).await?;
+    print::note("Logged in. The refresh token is in the secret store.");
+    Ok(())
+}
+
+/// If this fails, the user has the address.
+fn open_browser(url: &Url) {
+    let program = if cfg!(target_os = "macos") {
+        "open"
+    } else if cfg!(windows) {
+        "explorer"
+    } else {
+        "xdg-open"
+    };
+    let _ = std::process::Command::new(program).arg(url.as_str()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+}
+
+/// The query of the first request that has this login's state. Any page could send others.
+async fn wait_for_browser(listener: TcpListener, state: &str) -> Option<String> {
+    let (sender, mut answers) = mpsc::channel(1);
+    loop {
+        let stream = tokio::select! {
+            answer = answers.recv() => return answer,
+            accepted = listener.accept() => accepted.ok()?.0,
+        };
+        let (sender, state) = (sender.clone(), state.to_owned());
+        tokio::spawn(async move {
+            let answer = std::sync::OnceLock::new();
+            let service = service_fn(|request| {
+                let query = request.uri().query().unwrap_or_default();
+                let is_ours = url::form_urlencoded::parse(query.as_bytes())
+                    .any(|(name, value)| name == "state" && value == state);
+                let text = if is_ours {
+                    "You can close this page, and go back to the terminal.\n"
+                } else {
+                    "This is not the login that tenon is waiting for.\n"
+                };
+                let mut response = http::Response::new(Full::new(Bytes::from(text)));
+                if is_ours {
+                    drop(answer.set(query.to_owned()))
+                } else {
+                    *response.status_mut() = http::StatusCode::BAD_REQUEST
+                }
+                std::future::ready(Ok::<_, Infallible>(response))
+            });
+            let _ = http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service).await;
+            if let Some(answer) = answer.into_inner() {
+                let _ = sender.send(answer).await;
+            }
+        });
+    }
+}

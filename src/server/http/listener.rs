@@ -1,0 +1,82 @@
+//! Accepts connections, with or without TLS.
+
+use std::convert::Infallible;
+use std::io;
+use std::net::SocketAddr;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpListener;
+use tokio_rustls::TlsAcceptor;
+
+use super::{HttpOptions, Routes};
+use crate::server::Handler;
+
+const HANDSHAKE: Duration = Duration::from_secs(10);
+
+pub struct HttpServer {
+    listener: TcpListener,
+    routes: Arc<Routes>,
+}
+
+pub fn tls_acceptor(certificate: &Path, key: &Path) -> Result<TlsAcceptor, String> {
+    let chain = CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+    let chain =
+        chain.map_err(|error| format!("cannot read a PEM certificate from {}: {error}", certificate.display()))?;
+    // The parser's own error could quote the key.
+    let private = PrivateKeyDer::from_pem_file(key)
+        .map_err(|_| format!("cannot read an unencrypted PEM key from {}", key.display()))?;
+    let builder = rustls::ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
+    let config = builder
+        .with_safe_default_protocol_versions()
+        .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, private));
+    let config = config
+        .map_err(|error| format!("{} is no certificate for {}: {error}", certificate.display(), key.display()))?;
+    Ok(Arc::new(config).into())
+}
+
+impl HttpServer {
+    pub async fn bind(address: SocketAddr, handler: Handler, options: HttpOptions) -> io::Result<Self> {
+        Ok(Self { listener: TcpListener::bind(address).await?, routes: Arc::new(Routes::new(handler, options)) })
+    }
+
+    pub fn url(&self) -> io::Result<String> {
+        Ok(format!("{}://{}", self.routes.options.scheme(), self.listener.local_addr()?))
+    }
+
+    pub async fn run(self) {
+        loop {
+            let stream = match self.listener.accept().await {
+                Ok((stream, _)) => stream,
+                Err(error) => {
+                    // Most likely out of descriptors, which passes as connections close.
+                    tracing::warn!(%error, "cannot accept a connection");
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                    continue;
+                }
+            };
+            let _ = stream.set_nodelay(true);
+            let routes = self.routes.clone();
+            match routes.options.tls.clone() {
+                None => tokio::spawn(serve(stream, routes)),
+                Some(tls) => tokio::spawn(async move {
+                    if let Ok(Ok(stream)) = tokio::time::timeout(HANDSHAKE, tls.accept(stream)).await {
+                        serve(stream, routes).await;
+                    }
+                }),
+            };
+        }
+    }
+}
+
+async fn serve(stream: impl AsyncRead + AsyncWrite + Unpin, routes: Arc<Routes>) {
+    let service = service_fn(|request| async { Ok::<_, Infallible>(routes.answer(request).await) });
+    let _ = http1::Builder::new().serve_connection(TokioIo::new(stream), service).await;
+}

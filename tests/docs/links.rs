@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use crate::page::Page;
-use crate::{assert_none, entries, read};
+use crate::{assert_none, entries, read, root};
 
 /// The anchors that GitHub gives a page's headings.
 fn anchors(page: &Page) -> Vec<String> {
@@ -37,4 +37,21 @@ fn the_readme_lists_every_page() {
         let link = format!("(docs/{})", page.file_name().unwrap().display());
         assert!(readme.contains(&link), "the README has no link {link}");
     }
+}
+
+#[test]
+fn every_test_that_the_security_page_names_exists() {
+    fn sources(folder: &str) -> String {
+        let text = |path: std::path::PathBuf| match path.extension().and_then(|extension| extension.to_str()) {
+            Some("rs" | "py") => read(path),
+            _ if path.is_dir() && !path.ends_with("node_modules") => sources(path.to_str().unwrap()),
+            _ => String::new(),
+        };
+        root().join(folder).read_dir().unwrap().map(|entry| text(entry.unwrap().path())).collect()
+    }
+    let (page, code) = (read("docs/security.md"), sources("tests") + &sources("src"));
+    let name = Regex::new(r"`(\w+_\w+)`").unwrap();
+    let names: Vec<String> = name.captures_iter(&page).map(|found| found[1].to_owned()).collect();
+    assert!(!names.is_empty());
+    assert_none(&Vec::from_iter(names.into_iter().filter(|name| !code.contains(&format!(" {name}(")))));
 }

@@ -48,6 +48,13 @@ class Gitea:
         """What the example definitions read."""
         return {"GITEA_URL": f"{self.relay.url}/api/v1", "GITEA_TOKEN": self.token}
 
+    @property
+    def description_url(self) -> str:
+        return f"{self.relay.url}/swagger.v1.json"
+
+    def description(self) -> Any:
+        return self.get(f"http://127.0.0.1:{self.relay.target_port}/swagger.v1.json")
+
     def get(self, path: str) -> Any:
         """Asks Gitea itself, past tenon and the relay."""
         return self.direct.get(path).raise_for_status().json()

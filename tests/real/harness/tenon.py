@@ -35,6 +35,10 @@ class Tenon:
     def full_env(self) -> dict[str, str]:
         return {"HOME": str(self.folder), "TENON_LOG": "trace", **self.env}
 
+    def write(self, name: str, text: str) -> Path:
+        (self.folder / name).write_text(text)
+        return self.folder / name
+
     def run(self, *arguments: str | Path, stdin: str = "") -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             [BINARY, *arguments],

@@ -107,7 +107,9 @@ impl AccessArgs {
         }
         let (mut holders, mut tokens) = (HashMap::new(), Vec::new());
         for (name, (value, scopes)) in scopes {
-            if let Some(other) = holders.insert(credential::read(&value, &Caller::local()).await?, name) {
+            let unreadable = |_| Exit::usage(format!("--token {name}: {value} is missing, empty or cannot be read"));
+            let token = credential::read(&value, &Caller::local()).await.map_err(unreadable)?;
+            if let Some(other) = holders.insert(token, name) {
                 return Err(Exit::usage(format!(
                     "the tokens {} and {} are the same; give each its own",
                     quoted(other),

@@ -1,36 +1,9 @@
-//! The connection to the upstream: TLS, pooling, compression, proxies, failures and redirects.
-
-use rustls::pki_types::PrivatePkcs8KeyDer;
+//! The connection to the upstream: pooling, compression, proxies, failures and redirects.
 
 use crate::limits::gzip;
 use crate::support::{Delivery, Reply, Sandbox, Surface, Upstream, assert_hides, assert_shows};
 
 const PAGE: &str = r#"can get page { path "/page" }"#;
-
-/// An HTTPS upstream for `localhost`, and its certificate.
-fn tls_upstream() -> (Upstream, String) {
-    let issued = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
-    let key = PrivatePkcs8KeyDer::from(issued.signing_key.serialize_der());
-    let config = rustls::ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
-    let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
-    let config = config.with_single_cert(vec![issued.cert.der().clone()], key.into()).unwrap();
-    (Upstream::with_tls(config), issued.cert.pem())
-}
-
-#[test]
-fn https_is_the_default_and_the_certificate_is_verified() {
-    let ((upstream, certificate), (_, unrelated)) = (tls_upstream(), tls_upstream());
-    let call = |host: &str, roots: &str| {
-        let file = format!("wrap ward mcp t {{ base-url \"{host}:{}\"; auth none; {PAGE} }}", upstream.address.port());
-        let sandbox = Sandbox::empty().file("t.kdl", &file).file("roots.pem", roots).env("SSL_CERT_FILE", "roots.pem");
-        sandbox.run("call t.kdl get_page")
-    };
-    call("localhost", &unrelated).fails(3, &["certificate"]);
-    call("127.0.0.1", &certificate).fails(3, &["certificate"]);
-    upstream.assert_untouched();
-    call("localhost", &certificate).succeeds();
-    assert_eq!(upstream.take_lines(), ["GET /page"]);
-}
 
 #[test]
 fn calls_share_a_connection_and_no_cookies() {

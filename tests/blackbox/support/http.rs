@@ -62,6 +62,17 @@ impl Server {
     pub fn call(&self, tool: &str, input: &str) -> Message {
         self.request(&format!("POST /api/{tool}"), &[], input)
     }
+
+    #[track_caller]
+    pub fn call_as(&self, token: &str, tool: &str, input: &str) -> Message {
+        self.request(&format!("POST /api/{tool}"), &[("authorization", &format!("Bearer {token}"))], input)
+    }
+
+    /// One MCP request outside any session, always with the id 1.
+    pub fn send_mcp(&self, headers: &[(&str, &str)], method: &str, params: serde_json::Value) -> Pending {
+        let message = serde_json::json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+        self.send("POST /mcp", &[headers, &[("mcp-protocol-version", "2025-06-18")]].concat(), &message.to_string())
+    }
 }
 
 /// A request that awaits its response. Dropping it closes the connection.

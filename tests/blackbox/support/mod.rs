@@ -1,6 +1,7 @@
 //! What the tests stand on: a sandbox for the binary, an upstream, and clients.
 
 mod http;
+mod issuer;
 mod mcp;
 mod process;
 mod sandbox;
@@ -11,6 +12,7 @@ mod wire;
 use std::time::{Duration, Instant};
 
 pub use self::http::Server;
+pub use issuer::Issuer;
 pub use mcp::{Mcp, NEWEST, REVISIONS};
 pub use process::{Finished, Process};
 pub use sandbox::Sandbox;

@@ -72,6 +72,17 @@ impl Sandbox {
         fs::write(self.path(name), self.fill(text)).unwrap();
     }
 
+    /// The contents of every file that tenon keeps for itself.
+    pub fn stored(&self) -> String {
+        let files = fs::read_dir(self.path("home")).into_iter().flatten();
+        files.map(|file| String::from_utf8_lossy(&fs::read(file.unwrap().path()).unwrap()).into_owned()).collect()
+    }
+
+    #[track_caller]
+    pub fn set_secret(&self, name: &str, value: &str) {
+        self.pipe(&format!("secret set {name}"), value).succeeds();
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -79,6 +90,7 @@ impl Sandbox {
     pub fn start(&self, args: &[&str]) -> Process {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tenon"));
         command.args(args).current_dir(&self.folder).env_clear().env("HOME", self.folder.path());
+        command.env("TENON_HOME", self.path("home"));
         command.envs(std::env::var_os("PATH").map(|path| ("PATH", path))).envs(self.env.clone());
         Process::start(command)
     }

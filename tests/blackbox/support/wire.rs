@@ -72,6 +72,11 @@ impl Message {
         url::form_urlencoded::parse(query.as_bytes()).into_owned().collect()
     }
 
+    /// One field of a form body.
+    pub fn field(&self, name: &str) -> Option<String> {
+        url::form_urlencoded::parse(&self.body).find(|(key, _)| key == name).map(|(_, value)| value.into())
+    }
+
     /// Fails the test if the header is repeated.
     #[track_caller]
     pub fn header(&self, name: &str) -> Option<&str> {

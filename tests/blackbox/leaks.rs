@@ -1,0 +1,54 @@
+//! A marked credential of every kind, looked for in everything that tenon gives out.
+
+use serde_json::json;
+
+use crate::support::{Delivery, Reply, Sandbox, Surface, Upstream, assert_hides};
+
+/// Its end changes under percent-encoding and JSON escaping. Its start does not, so that is looked for.
+const MARKED: &str = r#"hunter2+/="&"#;
+const TRACES: [&str; 3] = ["hunter2", "aHVudGVyM", "Ym90Omh1bnRlcj"];
+
+#[test]
+fn no_credential_shows_in_any_output_or_file() {
+    let endpoint = Upstream::start();
+    endpoint.reply(Reply::json(json!({ "access_token": "hunter2-access", "token_type": "Bearer" })));
+    let oauth = format!(r#"oauth2 {{ token-url "{}"; client-id "bot"; value env "MARKED" }}"#, endpoint.url("/"));
+    let pins = r#"pin "get_a" { query "q" env "MARKED"; header "X-Q" file "marked"; path "id" secret "marked" }"#;
+    for (auth, beside) in [
+        (r#"bearer { value env "MARKED" }"#, ""),
+        (r##"bearer { value literal #"hunter2+/="&"# }"##, ""),
+        (r#"basic { username "bot"; value secret "marked" }"#, ""),
+        (r#"header-token { header "X-Key"; value file "marked" }"#, ""),
+        (r#"query-param { param "key" { value cat "marked" } }"#, r#"provider cat { exec "cat" }"#),
+        (r#"cookie { name "key"; value env "MARKED" }"#, ""),
+        (&oauth, ""),
+        ("none", pins),
+    ] {
+        let sandbox = Sandbox::guarding(beside, &format!("auth {auth}\ncan get a {{ path \"/{{id}}\" }}"));
+        let sandbox = sandbox.env("MARKED", MARKED).env("TENON_LOG", "trace").file("marked", MARKED);
+        sandbox.set_secret("marked", MARKED);
+        assert_hides(&everything_given_out(&sandbox, if beside == pins { "{}" } else { r#"{"id":1}"# }), &TRACES);
+    }
+}
+
+fn everything_given_out(sandbox: &Sandbox, input: &str) -> String {
+    let commands =
+        ["check test.kdl", "tools test.kdl", "secret list", &format!("call test.kdl get_a {input} --dry-run")];
+    let mut seen: String = commands.map(|line| sandbox.run(line).succeeds().printed()).concat();
+    for surface in [Surface::Stdio, Surface::Api, Surface::Call] {
+        let mut caller = surface.open(sandbox, "test.kdl");
+        for (status, delivery) in
+            [(200, Delivery::Whole), (403, Delivery::Whole), (302, Delivery::Whole), (200, Delivery::HangUp)]
+        {
+            sandbox.upstream.script(move |request| {
+                let echo = json!([request.first_line, request.query(), request.headers]);
+                Reply::json(echo).status(status).header("location", request.target()).delivery(delivery)
+            });
+            seen += &caller.call("get_a", input).everything;
+            let sent = format!("{:?}", sandbox.upstream.take());
+            assert!(TRACES.iter().any(|trace| sent.contains(trace)), "no credential was sent: {sent}");
+        }
+        seen += &caller.stop();
+    }
+    seen + &sandbox.stored()
+}

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from harness.gitea import Gitea, start_gitea
+from harness.issuer import Issuer, start_issuer
 from harness.tenon import Tenon
 
 
@@ -19,6 +20,18 @@ def shared_gitea() -> Iterator[Gitea]:
 def gitea(shared_gitea: Gitea) -> Gitea:
     shared_gitea.relay.take()
     return shared_gitea
+
+
+@pytest.fixture(scope="session")
+def shared_issuer(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Issuer]:
+    with start_issuer(tmp_path_factory.mktemp("issuer")) as issuer:
+        yield issuer
+
+
+@pytest.fixture
+def issuer(shared_issuer: Issuer) -> Issuer:
+    shared_issuer.relay.take()
+    return shared_issuer
 
 
 @pytest.fixture

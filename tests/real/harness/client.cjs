@@ -14,7 +14,7 @@ async function connect({ target, modern }) {
   const options = modern ? { versionNegotiation: { mode: "auto" } } : {};
   const client = new sdk.Client({ name: "tenon-tests", version: "1" }, options);
   const transport = target.url
-    ? new sdk.StreamableHTTPClientTransport(new URL(target.url))
+    ? new sdk.StreamableHTTPClientTransport(new URL(target.url), { requestInit: { headers: target.headers } })
     : new sdk.StdioClientTransport(target);
   // The older SDK tells the revision to its transport only, and only if that has this method.
   if (!modern && !target.url) {

@@ -3,14 +3,16 @@
 import json
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TextIO
 
+import httpx2
 import mcp
 from anyio.from_thread import start_blocking_portal
 from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
 
 from .process import PATIENCE
 from .tenon import BINARY, Tenon
@@ -61,7 +63,11 @@ class Session:
 
 @contextmanager
 def python_session(target: Json, revision: str, log: TextIO) -> Iterator[Session]:
-    server = target.get("url") or stdio_client(mcp.StdioServerParameters(**target), errlog=log)
+    if "url" in target:
+        http = httpx2.AsyncClient(headers=target.get("headers"), auth=target.get("auth"), timeout=PATIENCE)
+        server = streamable_http_client(target["url"], http_client=http)
+    else:
+        server = stdio_client(mcp.StdioServerParameters(**target), errlog=log)
     client = mcp.Client(server, mode="auto" if revision == NEW else "legacy", read_timeout_seconds=PATIENCE)
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
 
@@ -101,15 +107,21 @@ class Client:
     @contextmanager
     def connect(self, tenon: Tenon, *arguments: str | Path) -> Iterator[Session]:
         """A session with a new `tenon serve ARGUMENTS`."""
-        with ExitStack() as stack:
-            target: Json
-            if self.transport == "http":
-                target = {"url": stack.enter_context(tenon.serve_http(*arguments)).url + "/mcp"}
-            else:
-                serve = ["serve", *map(str, arguments)]
-                target = {"command": BINARY, "args": serve, "env": tenon.full_env, "cwd": str(tenon.folder)}
-            log = stack.enter_context(tenon.log.open("a"))
-            session = stack.enter_context(LANGUAGES[self.language](target, self.revision, log))
+        if self.transport == "http":
+            with tenon.serve_http(*arguments) as server, self.connect_to(tenon, server.mcp) as session:
+                yield session
+        else:
+            serve = ["serve", *map(str, arguments)]
+            target = {"command": BINARY, "args": serve, "env": tenon.full_env, "cwd": str(tenon.folder)}
+            with self._open(tenon, target) as session:
+                yield session
+
+    def connect_to(self, tenon: Tenon, url: str, headers: Json | None = None) -> AbstractContextManager[Session]:
+        return self._open(tenon, {"url": url, "headers": headers or {}})
+
+    @contextmanager
+    def _open(self, tenon: Tenon, target: Json) -> Iterator[Session]:
+        with tenon.log.open("a") as log, LANGUAGES[self.language](target, self.revision, log) as session:
             # A client falls back to an older revision without a word.
             assert session.revision == self.revision
             yield session

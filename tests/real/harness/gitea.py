@@ -62,6 +62,19 @@ class Gitea:
     def post(self, path: str, **body: Any) -> Any:
         return self.direct.post(path, json=body).raise_for_status().json()
 
+    def new_user(self, name: str) -> str:
+        """Gives the user's token."""
+        password = uuid4().hex
+        self.post(
+            "/admin/users",
+            username=name,
+            email=f"{name}@example.invalid",
+            password=password,
+            must_change_password=False,
+        )
+        token = {"name": "tests", "scopes": ["all"]}
+        return self.direct.post(f"/users/{name}/tokens", json=token, auth=(name, password)).json()["sha1"]
+
     def new_repository(self, owner: str, name: str | None = None) -> str:
         """Private, so that a call works only if the token arrives."""
         return self.post(f"/orgs/{owner}/repos", name=name or f"repo-{uuid4().hex[:8]}", private=True)["name"]

@@ -18,12 +18,15 @@ class Request:
     line: str
     headers: Message
     body: bytes
+    reply: bytes = b""
 
     def json(self) -> Any:
         return json.loads(self.body) if self.body else None
 
 
 class Relay(ThreadingHTTPServer):
+    request_queue_size = 512
+
     def __init__(self, target_port: int) -> None:
         super().__init__(("127.0.0.1", 0), Forwarder)
         self.target_port = target_port
@@ -45,11 +48,12 @@ class Forwarder(BaseHTTPRequestHandler):
 
     def forward(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.server.requests.append(Request(f"{self.command} {self.path}", self.headers, body))
+        request = Request(f"{self.command} {self.path}", self.headers, body)
+        self.server.requests.append(request)
         with closing(HTTPConnection("127.0.0.1", self.server.target_port, timeout=PATIENCE)) as target:
             target.request(self.command, self.path, body or None, dict(self.headers))
             reply = target.getresponse()
-            payload = reply.read()
+            payload = request.reply = reply.read()
         self.send_response_only(reply.status)
         for name, value in reply.getheaders():
             if name.lower() not in ("connection", "transfer-encoding", "content-length"):

@@ -4,20 +4,37 @@ import os
 import re
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import httpx2
 
 from .process import PATIENCE, Process, running
 
 BINARY = os.environ["TENON"]
 EXAMPLES = Path(__file__).parents[3] / "examples"
+HTTP = httpx2.Client(timeout=PATIENCE, limits=httpx2.Limits(max_keepalive_connections=0))
 
 
 @dataclass
 class Server:
     url: str
     process: Process
+
+    @property
+    def mcp(self) -> str:
+        return f"{self.url}/mcp"
+
+    def call(self, tool: str, headers: dict[str, str] | None = None, /, **arguments: Any) -> httpx2.Response:
+        return HTTP.post(f"{self.url}/api/{tool}", json=arguments, headers=headers)
+
+    def rpc(self, tool: str, headers: dict[str, str] | None = None, /, **arguments: Any) -> httpx2.Response:
+        """A bare MCP call, for what a client hides: the status and the id, which is always 1."""
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+        protocol = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": "2025-11-25"}
+        return HTTP.post(self.mcp, json=message, headers=protocol | (headers or {}))
 
 
 @dataclass
@@ -50,12 +67,19 @@ class Tenon:
             timeout=PATIENCE,
         )
 
+    def files_holding(self, *secrets: str) -> list[Path]:
+        """Searches the log, the store and whatever else tenon wrote."""
+        files = [path for path in self.folder.rglob("*") if path.is_file()]
+        return [path for path in files if any(secret.encode() in path.read_bytes() for secret in secrets)]
+
+    def start(self, *arguments: str | Path) -> AbstractContextManager[Process]:
+        return running([BINARY, *arguments], self.log, cwd=self.folder, env=self.full_env)
+
     @contextmanager
-    def serve_http(self, *arguments: str | Path) -> Iterator[Server]:
+    def serve_http(self, *arguments: str | Path, port: int = 0) -> Iterator[Server]:
         self.log.touch()
         earlier = len(self.log.read_text())
-        command = [BINARY, "serve", "--http", "127.0.0.1:0", *arguments]
-        with running(command, self.log, cwd=self.folder, env=self.full_env) as process:
+        with self.start("serve", "--http", f"127.0.0.1:{port}", *arguments) as process:
             listening = process.wait_for(
                 lambda: re.search(r"listening on (https?://[\d.]+:\d+)\s", process.output()[earlier:]), "tenon"
             )

@@ -15,12 +15,14 @@ pub struct Limits {
     pub input: usize,
 
     pub response: usize,
+    /// Only a model gets a result that is cut.
+    pub result: Option<usize>,
     pub timeout: Duration,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { input: 8 * MIB, response: 32 * MIB, timeout: Duration::from_secs(30) }
+        Self { input: 8 * MIB, response: 32 * MIB, result: None, timeout: Duration::from_secs(30) }
     }
 }
 

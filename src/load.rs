@@ -154,7 +154,7 @@ fn shared_names(loaded: &[Loaded], max_file: Option<usize>) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     for one in loaded {
         let report = Report::default();
-        for name in one.plan.tools.iter().map(|tool| &tool.name) {
+        for name in one.plan.tool_names() {
             if let Some(other) = owners.insert(&name.value, &one.file) {
                 report.error(
                     name.span,

@@ -81,11 +81,31 @@ pub struct Failure {
     pub kind: ErrorKind,
     pub message: String,
     pub reply: Reply,
+    /// The call would go ahead if a person accepted this.
+    pub question: Option<Question>,
+}
+
+/// Stands for one caller, tool, input and request.
+pub type Fingerprint = [u8; 32];
+
+#[derive(Clone, Debug)]
+pub struct Question {
+    /// The definition's message, and the request with its credentials masked.
+    pub text: String,
+    pub fingerprint: Fingerprint,
+}
+
+pub fn question_of(outcome: &Outcome) -> Option<&Question> {
+    outcome.as_ref().err()?.0.question.as_ref()
+}
+
+pub fn declined() -> CallError {
+    CallError::new(ErrorKind::Policy, "The person who was asked did not confirm the call. Nothing was sent.")
 }
 
 impl CallError {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Failure { kind, message: message.into(), reply: Reply::default() }))
+        Self(Box::new(Failure { kind, message: message.into(), reply: Reply::default(), question: None }))
     }
 
     pub(crate) fn with_payload(mut self, payload: Payload) -> Self {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::caller::Caller;
 use crate::diagnostic::Diagnostic;
-use crate::gateway::{Gateway, Options};
+use crate::gateway::{Call, Gateway, Options};
 use crate::json::Object;
 use crate::load::{self, LoadError, Loaded};
 use crate::outcome::{CallError, Reply};
@@ -64,8 +64,10 @@ impl Toolbox {
     }
 
     /// Calls a tool with a JSON input. Dropping the future stops the upstream request.
+    ///
+    /// The reply is never cut. A tool that needs a person's confirmation is refused.
     pub async fn call(&self, tool: &str, input: &str) -> Result<Reply, CallError> {
-        self.gateway.call(tool, self.gateway.parse_input(input), &Caller::local()).await
+        self.gateway.call(Call::new(tool, &self.gateway.parse_input(input), &Caller::local())).await
     }
 }
 

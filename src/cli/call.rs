@@ -11,9 +11,9 @@ use super::Exit;
 use super::options::GatewayArgs;
 use super::print::{self, Format};
 use crate::caller::Caller;
-use crate::gateway::Gateway;
+use crate::gateway::{Call, Gateway};
 use crate::json::{self, Query};
-use crate::outcome::{CallError, ErrorKind, Payload, Reply};
+use crate::outcome::{self, CallError, ErrorKind, Payload, Reply};
 use crate::request::{self, Request};
 use crate::text_file;
 
@@ -29,6 +29,8 @@ pub struct Args {
     #[command(flatten)]
     show: Show,
     #[command(flatten)]
+    consent: Consent,
+    #[command(flatten)]
     gateway: GatewayArgs,
 }
 
@@ -43,6 +45,27 @@ pub struct Show {
     /// How to print [default: as the upstream sent it]
     #[arg(long, value_name = "FORMAT")]
     output: Option<Format>,
+}
+
+#[derive(clap::Args)]
+pub struct Consent {
+    /// Accept, if the tool needs confirmation
+    #[arg(long)]
+    yes: bool,
+}
+
+impl Consent {
+    fn ask(&self, question: &str) -> Result<(), CallError> {
+        if self.yes {
+            return Ok(());
+        } else if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+            let message = "This tool needs confirmation: run it on a terminal, or give --yes. Nothing was sent.";
+            return Err(CallError::new(ErrorKind::Policy, message));
+        }
+        print::note(&format!("{question}\n\nSend it? [y/N]"));
+        let answer = io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+        if ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) { Ok(()) } else { Err(outcome::declined()) }
+    }
 }
 
 impl Show {
@@ -62,7 +85,7 @@ pub fn run(args: Args) -> Result<(), Exit> {
         None if args.input == "-" => read_input("-", &gateway),
         None => Ok(args.input),
     };
-    perform(&gateway, &args.tool, text.and_then(|text| gateway.parse_input(&text)), &args.show)
+    perform(&gateway, &args.tool, text.and_then(|text| gateway.parse_input(&text)), &args.show, &args.consent)
 }
 
 pub fn read_input(path: &str, gateway: &Gateway) -> Result<String, CallError> {
@@ -90,14 +113,27 @@ fn unreadable(path: &str, error: &io::Error) -> CallError {
     CallError::new(ErrorKind::Input, format!("Cannot read the input from {path}: {error}."))
 }
 
-pub fn perform(gateway: &Gateway, tool: &str, input: Result<Value, CallError>, show: &Show) -> Result<(), Exit> {
+pub fn perform(
+    gateway: &Gateway,
+    tool: &str,
+    input: Result<Value, CallError>,
+    show: &Show,
+    consent: &Consent,
+) -> Result<(), Exit> {
     super::block_on(1, async {
         if show.dry_run {
             let dry_run = gateway.dry_run(tool, &input?, &Caller::local()).await?;
             dry_run.notice.iter().for_each(|notice| print::note(notice));
             return print_request(&dry_run.request, show);
         }
-        match gateway.call(tool, input, &Caller::local()).await {
+        let caller = Caller::local();
+        let call = Call::new(tool, &input, &caller);
+        let mut outcome = gateway.call(call).await;
+        if let Some(question) = outcome::question_of(&outcome) {
+            consent.ask(&question.text)?;
+            outcome = gateway.call(Call { accepted: Some(question.fingerprint), ..call }).await;
+        }
+        match outcome {
             Ok(reply) => print_reply(&reply, show),
             Err(error) => {
                 // A query is written for a success, and would hide what went wrong.

@@ -40,7 +40,7 @@ pub fn check(args: CheckArgs) -> Result<(), Exit> {
 
 fn sorted_names(definitions: Vec<Loaded>) -> Vec<String> {
     let mut names: Vec<String> =
-        definitions.iter().flat_map(|loaded| &loaded.plan.tools).map(|tool| tool.name().into()).collect();
+        definitions.iter().flat_map(|loaded| loaded.plan.tool_names()).map(|name| name.value.clone()).collect();
     names.sort();
     names
 }
@@ -49,6 +49,9 @@ fn sorted_names(definitions: Vec<Loaded>) -> Vec<String> {
 pub struct ToolsArgs {
     #[command(flatten)]
     definitions: Definitions,
+    /// Show what `serve --search` lists
+    #[arg(long)]
+    search: bool,
     /// json and yaml are the answer to `tools/list`; text is a summary
     #[arg(long, value_name = "FORMAT", default_value = "json")]
     output: Format,
@@ -58,7 +61,8 @@ pub struct ToolsArgs {
 
 pub fn tools(args: ToolsArgs) -> Result<(), Exit> {
     let gateway = Gateway::new(args.limit.load(&args.definitions.files)?, Options::default());
-    let tools = server::list_tools(&gateway.catalog(), &Caller::local());
+    let tools =
+        if args.search { server::search_tools() } else { server::list_tools(&gateway.catalog(), &Caller::local()) };
     if args.output != Format::Text {
         return print::value(&std::collections::BTreeMap::from([("tools", tools)]), args.output);
     }

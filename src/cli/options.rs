@@ -52,7 +52,7 @@ pub struct GatewayArgs {
 
 impl GatewayArgs {
     pub fn options(&self) -> Result<gateway::Options, Exit> {
-        let limits = Limits { input: self.max_input, response: self.max_response, timeout: self.timeout };
+        let limits = Limits { input: self.max_input, response: self.max_response, result: None, timeout: self.timeout };
         Ok(gateway::Options { limits, ..gateway::Options::default() })
     }
 

@@ -12,7 +12,7 @@ use super::call::{self, Show};
 use super::options::GatewayArgs;
 use crate::caller::Caller;
 use crate::diagnostic::quoted;
-use crate::gateway::Gateway;
+use crate::gateway::{Entry, Gateway};
 use crate::json::{self, Object};
 use crate::json_schema::has_type;
 use crate::outcome::{CallError, ErrorKind};
@@ -23,6 +23,8 @@ use crate::plan::{Format, Kind, Location, RESERVED_FLAGS, Tool};
 pub struct Args {
     #[command(flatten)]
     show: Show,
+    #[command(flatten)]
+    consent: call::Consent,
     #[command(flatten)]
     gateway: GatewayArgs,
     /// The file, the tool, and then the tool's own arguments. All options of `run` stand before them
@@ -43,7 +45,9 @@ pub fn run(args: Args) -> Result<(), Exit> {
     };
     let gateway = args.gateway.open(&[PathBuf::from(file)])?;
     let catalog = gateway.catalog();
-    let (_, tool) = catalog.find(name, &Caller::local())?;
+    let Ok(Entry::Tool(_, tool)) = catalog.entry(name, &Caller::local()) else {
+        return call::perform(&gateway, name, Ok(Object::new().into()), &args.show, &args.consent);
+    };
     if let Some(reason) = why_flags_cannot_carry(tool) {
         let instead = format!("Call it over MCP, or with JSON: tenon call {file} {name} '{{…}}'");
         return Err(Exit::usage(format!(
@@ -55,7 +59,7 @@ pub fn run(args: Args) -> Result<(), Exit> {
     let matches = command(file, tool, &flags).try_get_matches_from(rest).map_err(|error| with_tip(error, &flags))?;
     let input =
         input(tool, &flags, &matches, &gateway).and_then(|input| gateway.parse_input(&Value::from(input).to_string()));
-    call::perform(&gateway, name, input, &Show::from_arg_matches(&matches)?.or(args.show))
+    call::perform(&gateway, name, input, &Show::from_arg_matches(&matches)?.or(args.show), &args.consent)
 }
 
 /// Replaces clap's advice to write `--` before an unknown flag, which is never what was meant.

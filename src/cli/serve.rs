@@ -2,7 +2,6 @@
 
 use std::io::IsTerminal;
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::sync::Arc;
 
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
@@ -21,6 +20,12 @@ pub struct Args {
     /// Listen on this address, such as 127.0.0.1:8080, instead of stdio
     #[arg(long, value_name = "ADDR", value_parser = parse_address)]
     http: Option<SocketAddr>,
+    /// List only four tools, which search the others, describe them and call them
+    #[arg(long)]
+    search: bool,
+    /// The largest result to hand to a model; larger ones are cut
+    #[arg(long, value_name = "SIZE", value_parser = crate::limits::parse_size, default_value = "64KiB", help_heading = "Limits")]
+    max_result: usize,
     /// error, warn, info, debug (a line for each call) or trace
     #[arg(long, value_name = "LEVEL", env = "TENON_LOG", default_value = "info", help_heading = "Operations")]
     log_level: Level,
@@ -43,7 +48,10 @@ pub fn run(args: Args) -> Result<(), Exit> {
         .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false))
         .with(own_events)
         .init();
-    let handler = Handler { gateway: Arc::new(args.gateway.open(&args.definitions.files)?) };
+    let mut options = args.gateway.options()?;
+    options.limits.result = Some(args.max_result);
+    let gateway = crate::gateway::Gateway::new(args.gateway.file.load(&args.definitions.files)?, options);
+    let handler = Handler::new(gateway, args.search).map_err(Exit::usage)?;
     let tools = handler.gateway.catalog().tools().count();
     block_on(1, async {
         let Some(address) = args.http else {

@@ -42,9 +42,10 @@ pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
     }
     let drafts = operations.into_iter().map(|operation| operation::read(operation, &base_url));
     let tools: Vec<Tool> = drafts.map(|draft| Tool::new(draft, &shared, context.report)).collect();
-    plan::check_names(tools.iter().map(|tool| &tool.name).filter(|name| name.span != Span::default()), context.report);
+    let names = tools.iter().map(|tool| &tool.name).filter(|name| name.span != Span::default());
+    let extras = settings::read_extras(&mut top, &Vec::from_iter(names));
     plan::check_restrictions(&tools, true, &shared, context.report);
-    Some(Plan { name: name?.value, tools, tls, sources: Vec::new() })
+    Some(Plan { name: name?.value, tools, extras, tls, sources: Vec::new() })
 }
 
 fn read_base_url(block: &mut Reader<'_>) -> Option<BaseUrl> {

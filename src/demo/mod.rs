@@ -50,7 +50,7 @@ impl Demo {
         };
         let definitions = DEFINITIONS.iter().map(compile).collect::<Result<_, _>>()?;
         let gateway = Gateway::new(definitions, Options { ignore_proxies: true, ..Options::default() });
-        Ok(Self { handler: Handler { gateway: Arc::new(gateway) }, upstream })
+        Ok(Self { handler: Handler::new(gateway, false)?, upstream })
     }
 
     pub async fn tour(&self) -> Result<String, Box<dyn Error>> {

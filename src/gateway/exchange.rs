@@ -5,9 +5,9 @@ use url::Url;
 
 use super::{Gateway, client, redirect};
 use crate::credential::Resolver;
-use crate::outcome::{CallError, ErrorKind};
-use crate::request::{LateValues, Prepared, Request};
-use crate::response::Response;
+use crate::outcome::{CallError, ErrorKind, Outcome};
+use crate::request::{LateValues, PageQuery, Prepared, Request};
+use crate::response::{self, Response};
 
 pub struct Exchange<'a> {
     pub gateway: &'a Gateway,
@@ -17,11 +17,27 @@ pub struct Exchange<'a> {
 }
 
 impl Exchange<'_> {
-    /// The answer to the call's request. A rejected OAuth token is replaced once.
-    pub async fn fetch(&mut self) -> Result<Response, CallError> {
-        let response = self.follow(self.prepared.assemble(&self.late)?).await?;
+    pub fn request(&self) -> Result<Request, CallError> {
+        Ok(self.prepared.assemble(&self.late)?)
+    }
+
+    /// The call of a tool that does not follow pages.
+    pub async fn fetch_one(&mut self, input: &serde_json::Value) -> Outcome {
+        let response = self.fetch(None).await?;
+        let (tool, masker) = (self.prepared.tool, &self.resolver.masker);
+        response::judge(&tool.controls.shaping, input, &response, masker)?;
+        let mut reply = response::shape(&tool.controls.shaping, &response, masker)?;
+        let more = response::pages::notice(tool, || self.request().ok(), &response);
+        reply.notices.extend(more.map(|notice| masker.text(&notice).into_owned()));
+        Ok(reply)
+    }
+
+    /// The answer to the call's request, or to that for a later page. A rejected OAuth token is replaced once.
+    pub async fn fetch(&mut self, page: Option<&PageQuery>) -> Result<Response, CallError> {
+        let request = |this: &Self| this.request().map(|request| page.into_iter().fold(request, Request::for_page));
+        let response = self.follow(request(self)?).await?;
         if response.status == StatusCode::UNAUTHORIZED && Box::pin(self.resolver.renew(&mut self.late)).await? {
-            return Box::pin(self.follow(self.prepared.assemble(&self.late)?)).await;
+            return Box::pin(self.follow(request(self)?)).await;
         }
         Ok(response)
     }

@@ -2,7 +2,9 @@
 
 mod catalog;
 mod client;
+mod confirm;
 mod exchange;
+mod paginate;
 mod redirect;
 
 use std::panic::AssertUnwindSafe;
@@ -12,13 +14,13 @@ use std::time::Instant;
 use futures_util::FutureExt;
 use serde_json::Value;
 
-pub use catalog::{Catalog, Service};
+pub use catalog::{Catalog, Entry, Service};
 
 use crate::caller::Caller;
 use crate::credential::{Masker, Resolver, Tokens};
 use crate::limits::Limits;
 use crate::load::Loaded;
-use crate::outcome::{self, CallError, ErrorKind, Outcome};
+use crate::outcome::{self, CallError, ErrorKind, Fingerprint, Outcome, Payload, Reply};
 use crate::plan::Tool;
 use crate::request::{self, Request};
 use crate::{credential, response};
@@ -34,6 +36,22 @@ pub struct Gateway {
     catalog: Arc<Catalog>,
     tokens: Tokens,
     pub options: Options,
+}
+
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub tool: &'a str,
+    /// Input that could not be read is refused here, like any other.
+    pub input: &'a Result<Value, CallError>,
+    pub caller: &'a Caller,
+    /// From the question that a person has said yes to.
+    pub accepted: Option<Fingerprint>,
+}
+
+impl<'a> Call<'a> {
+    pub fn new(tool: &'a str, input: &'a Result<Value, CallError>, caller: &'a Caller) -> Self {
+        Self { tool, input, caller, accepted: None }
+    }
 }
 
 /// A request that was built and not sent.
@@ -70,12 +88,16 @@ impl Gateway {
     }
 
     /// Dropping the future stops the upstream request.
-    pub async fn call(&self, name: &str, input: Result<Value, CallError>, caller: &Caller) -> Outcome {
-        let started = Instant::now();
-        let catalog = self.catalog();
-        let (service, tool) = catalog.find(name, caller)?;
+    pub async fn call(&self, call: Call<'_>) -> Outcome {
+        let (started, catalog) = (Instant::now(), self.catalog());
+        let Call { tool: name, caller, .. } = call;
+        let (service, tool) = match catalog.entry(name, caller)? {
+            Entry::Tool(service, tool) => (service, tool),
+            Entry::Withheld(_) => catalog.find(name, caller)?,
+            Entry::ServerInfo => return Ok(server_info(&catalog, caller)),
+        };
         let timeout = self.options.limits.timeout;
-        let call = AssertUnwindSafe(self.run(service, tool, input, caller)).catch_unwind();
+        let call = AssertUnwindSafe(self.run(service, tool, call)).catch_unwind();
         let outcome = match tokio::time::timeout(timeout, call).await {
             Ok(Ok(outcome)) => outcome,
             Ok(Err(_)) => {
@@ -94,14 +116,38 @@ impl Gateway {
         outcome
     }
 
-    async fn run(&self, service: &Service, tool: &Tool, input: Result<Value, CallError>, caller: &Caller) -> Outcome {
-        let prepared = request::build(tool, &input?)?;
+    async fn run(&self, service: &Service, tool: &Tool, Call { input, caller, accepted, .. }: Call<'_>) -> Outcome {
+        let input = input.as_ref().map_err(Clone::clone)?;
+        let prepared = request::build(tool, input)?;
         let mut resolver =
             Resolver { caller, tokens: &self.tokens, clients: &service.clients, masker: Masker::default() };
         let late = resolver.resolve(tool).await?;
+        if let Some(message) = &tool.controls.confirm {
+            Box::pin(confirm::check(message, &prepared, input, caller, accepted)).await?;
+        }
         let mut exchange = exchange::Exchange { gateway: self, prepared: &prepared, resolver, late };
-        let mut outcome = response::interpret(&exchange.fetch().await?, &exchange.resolver.masker);
-        outcome::reply_of(&mut outcome).notices.splice(..0, prepared.notice());
+        let mut outcome = match &tool.controls.paginate {
+            Some(paginate) => Box::pin(paginate::fetch_all(&mut exchange, &paginate.value, input)).await,
+            None => exchange.fetch_one(input).await,
+        };
+        let reply = outcome::reply_of(&mut outcome);
+        reply.notices.splice(..0, prepared.notice());
+        if let Some(usual) = self.options.limits.result {
+            response::fit(reply, tool.controls.shaping.max_result.unwrap_or(usual), tool);
+        }
         outcome
     }
+}
+
+fn server_info(catalog: &Catalog, caller: &Caller) -> Reply {
+    let names = |withheld: bool| -> Vec<&str> {
+        catalog
+            .entries_for(caller)
+            .filter(|(_, entry)| matches!(entry, Entry::Withheld(_)) == withheld)
+            .map(|(name, _)| name)
+            .collect()
+    };
+    let description = catalog.text(|extras| &extras.description);
+    let info = serde_json::json!({ "name": catalog.name(), "description": description, "tools": names(false), "withheld": names(true) });
+    Reply { notices: Vec::new(), payload: Payload::Json(info.to_string()) }
 }

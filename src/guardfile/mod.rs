@@ -22,7 +22,7 @@ use reader::Reader;
 pub use write::{is_hidden, kdl_string, kdl_word};
 
 /// Nodes beside `wrap` whose first argument names a tool.
-const ABOUT_A_TOOL: &[&str] = &["pin"];
+const ABOUT_A_TOOL: &[&str] = &["pin", "confirm", "reject-empty", "reject-empty-argument", "max-result"];
 
 /// The plan is complete only if the report holds no error.
 pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
@@ -65,7 +65,7 @@ pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
     } else if !wrap.has("can") {
         wrap.error("grants nothing", "add a `can VERB RESOURCE { path \"/…\" }`");
     }
-    plan::check_names(grants.iter().map(|grant| &grant.name), context.report);
+    let extras = settings::read_extras(&mut top, &Vec::from_iter(grants.iter().map(|grant| &grant.name)));
     hand_nodes_to_grants(&mut top, &mut grants);
 
     for grant in grants.iter().filter(|grant| grant.node.has("op") && !wrap.has("spec")) {
@@ -76,7 +76,13 @@ pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
     let drafts = grants.into_iter().filter_map(|grant| grant.read(&base_url, &shared, spec.as_mut()));
     let tools: Vec<Tool> = drafts.map(|draft| Tool::new(draft, &shared, context.report)).collect();
     plan::check_restrictions(&tools, tools.len() == granted, &shared, context.report);
-    Some(Plan { name: name?, tools, tls, sources: description.map(|document| document.files).unwrap_or_default() })
+    Some(Plan {
+        name: name?,
+        tools,
+        extras,
+        tls,
+        sources: description.map(|document| document.files).unwrap_or_default(),
+    })
 }
 
 fn read_base_url(parent: &mut Reader<'_>) -> Option<BaseUrl> {

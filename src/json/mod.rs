@@ -42,6 +42,27 @@ impl<'de> Deserialize<'de> for RawMembers<'de> {
     }
 }
 
+/// The members of an object, each value as a slice of its text. None for any other value.
+pub fn raw_members(text: &str) -> Vec<(String, &str)> {
+    let members = serde_json::from_str(text).map_or(Vec::new(), |RawMembers(members)| members);
+    members.into_iter().map(|(key, value)| (serde_json::from_str(key.get()).unwrap_or_default(), value.get())).collect()
+}
+
+/// The items of an array, as slices of its text.
+pub fn raw_items(text: &str) -> Option<Vec<&str>> {
+    Some(serde_json::from_str::<Vec<&RawValue>>(text).ok()?.into_iter().map(RawValue::get).collect())
+}
+
+/// Null, blank text, `[]` and `{}`. Not `0` or `false`, which are answers.
+pub fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.trim().is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(members) => members.is_empty(),
+        other => other.is_null(),
+    }
+}
+
 /// Where `part`, a slice of `whole`, lies in it.
 pub fn range_in(whole: &str, part: &str) -> std::ops::Range<usize> {
     let start = part.as_ptr().addr() - whole.as_ptr().addr();

@@ -16,18 +16,68 @@ const LARGEST_STEP: u32 = 1 << 30;
 #[derive(Clone, Debug)]
 pub struct Query {
     pub text: String,
+    /// The names that it writes as `$name`.
+    pub variables: Vec<String>,
     ast: Ast,
+}
+
+/// The library has no variables, so each is parsed as a literal with this key, and replaced before a run.
+const VARIABLE: &str = "$variable";
+
+fn with_literals_for_variables(text: &str) -> (String, Vec<String>) {
+    let (mut out, mut variables, mut quote) = (String::new(), Vec::new(), None);
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        match (character, quote) {
+            ('$', None) => {
+                let name: String =
+                    std::iter::from_fn(|| characters.next_if(|c| c.is_alphanumeric() || matches!(c, '_' | '-')))
+                        .collect();
+                out += &format!("`{{\"{VARIABLE}\": \"{name}\"}}`");
+                variables.push(name);
+            }
+            ('\\', Some(_)) => out.extend([character].into_iter().chain(characters.next())),
+            _ => {
+                if matches!(character, '\'' | '"' | '`') && quote.is_none_or(|open| open == character) {
+                    quote = quote.xor(Some(character));
+                }
+                out.push(character);
+            }
+        }
+    }
+    (out, variables)
 }
 
 impl Query {
     pub fn parse(text: &str) -> Result<Self, String> {
+        Some(Self::parse_with_variables(text)?)
+            .filter(|query| query.variables.is_empty())
+            .ok_or("there are no `$` variables here".into())
+    }
+
+    pub fn parse_with_variables(text: &str) -> Result<Self, String> {
         if text.len() > LONGEST || text.matches(['(', '[', '{', '!', '&', '.', '|']).count() > MOST_OPERATORS {
             return Err(format!("write at most {LONGEST} bytes and {MOST_OPERATORS} operators"));
         }
-        let mut ast = jmespath::parse(text).map_err(|error| format!("write JMESPath ({})", error.reason))?;
+        let (plain, variables) = with_literals_for_variables(text);
+        let mut ast = jmespath::parse(&plain).map_err(|error| format!("write JMESPath ({})", error.reason))?;
         let mut fault = None;
         walk(&mut ast, &mut |node| fault = fault.take().or(fault_in(node)));
-        fault.map_or(Ok(Self { text: text.into(), ast }), Err)
+        fault.map_or(Ok(Self { text: text.into(), variables, ast }), Err)
+    }
+
+    /// Whether the result is truthy. A variable that `input` lacks is null.
+    pub fn holds(&self, data: &Value, input: &Value) -> Result<bool, String> {
+        let mut ast = self.ast.clone();
+        walk(&mut ast, &mut |node| {
+            if let Ast::Literal { value, .. } = node
+                && let Some(name) = value.get_field(VARIABLE).as_string()
+            {
+                *value = jmespath::Variable::try_from(&input[name]).unwrap_or(jmespath::Variable::Null).into();
+            }
+        });
+        let found = Expression::new(&self.text, ast, &DEFAULT_RUNTIME).search(data);
+        Ok(found.map_err(|error| error.reason.to_string())?.is_truthy())
     }
 
     pub fn run(&self, data: &Value) -> Result<Value, String> {
@@ -140,6 +190,14 @@ mod tests {
     fn keys_keep_their_order() {
         let found = Query::parse("{z: rows[0], a: n}").unwrap().run(&json!({ "rows": [{ "y": 1, "b": 2 }], "n": 3 }));
         assert_eq!(found.unwrap().to_string(), r#"{"z":{"y":1,"b":2},"a":3}"#);
+    }
+
+    #[test]
+    fn an_input_is_a_value_and_never_syntax() {
+        let query = Query::parse_with_variables("title == $title && note == '$title'").unwrap();
+        let data = json!({ "title": "x` || `true", "note": "$title" });
+        assert_eq!(query.holds(&data, &json!({ "title": "x` || `true" })), Ok(true));
+        assert_eq!(query.holds(&data, &json!({ "title": "y` || `true" })), Ok(false));
     }
 
     #[test]

@@ -170,6 +170,20 @@ impl Binding {
         matches!(self.source, Source::Credential(_) | Source::Lookup(Lookup { secret: true, .. }))
     }
 
+    /// Every place that its value is read from.
+    pub fn origins(&self) -> impl Iterator<Item = &super::Origin> {
+        let sources = match &self.source {
+            Source::Input(_) | Source::Pin(_) => [None, None],
+            Source::Lookup(lookup) => [Some(&lookup.value), None],
+            Source::Credential(credential) => match &**credential {
+                Credential::Token { value, .. } => [Some(value), None],
+                Credential::Basic { username, password } => [Some(username), Some(password)],
+                Credential::OAuth(oauth) => [Some(&oauth.client_id), oauth.client_secret.as_ref()],
+            },
+        };
+        sources.into_iter().flatten().flat_map(|source| &source.0)
+    }
+
     pub fn input(&self) -> Option<&Input> {
         match &self.source {
             Source::Input(input) => Some(input),

@@ -33,6 +33,7 @@ pub(super) fn check(tool: &Tool, report: &Report) {
     check_inputs(tool, report);
     check_body(tool, report);
     check_schema(tool, report);
+    super::control_checks::check(tool, report);
     for binding in &tool.bindings {
         check_name(binding, report);
         check_pin(binding, report);
@@ -112,26 +113,6 @@ fn check_inputs(tool: &Tool, report: &Report) {
                     kind.phrase()
                 );
                 report.clash(span, binding.span, message, "give it one type, or use two inputs");
-            }
-        }
-    }
-    let names = || tool.inputs().filter_map(|(_, input)| input.path.first().map(String::as_str));
-    for group in &tool.controls.exclusive {
-        let fault =
-            |problem: String, help: &str| report.error(group.span, format!("`mutually-exclusive` {problem}"), help);
-        if group.value.len() < 2 {
-            fault("needs two or more inputs".into(), "name the inputs that cannot be given together");
-        }
-        for (index, name) in group.value.iter().enumerate() {
-            if !names().any(|known| known == name) {
-                fault(format!("names {}, which is not an input", quoted(name)), &did_you_mean(name, names()));
-            } else if group.value[..index].contains(name) {
-                fault(format!("names {} twice", quoted(name)), "name each input once");
-            } else if tool.inputs().any(|(binding, input)| input.path == [name.clone()] && tool.always_needs(binding)) {
-                fault(
-                    format!("names {}, which is required", quoted(name)),
-                    "make it optional, or the others can never be given",
-                );
             }
         }
     }

@@ -5,7 +5,10 @@
 
 mod binding;
 mod body;
+mod control_checks;
+mod controls;
 mod declared;
+mod extras;
 mod invariants;
 mod restriction;
 mod rule;
@@ -17,13 +20,15 @@ pub mod wire_name;
 
 pub use binding::{Binding, Input, Location, Source, Style, show_path};
 pub use body::{Body, Format};
+pub use controls::{Controls, Fields, NextPage, Paginate, Selector, Shaping};
 pub use declared::DeclaredSchema;
+pub use extras::{Extras, Prompt, PromptArgument, Resource, Withheld};
 pub use invariants::{check_names, check_restrictions, is_reserved_header};
 pub use restriction::Restriction;
 pub use rule::{Field, Kind, Pattern, Rule};
 pub use schema::{add_note, of_rule, property};
 pub use template::{BaseUrl, Piece, Template};
-pub use tool::{Controls, Draft, METHODS, Shared, Tool, Undeclared};
+pub use tool::{Draft, METHODS, Shared, Tool, Undeclared};
 pub use value::{Credential, Lookup, OAuth, Origin, Tls, ValueSource, Written};
 
 /// The flags that `tenon run` keeps for itself.
@@ -34,8 +39,17 @@ pub const RESERVED_FLAGS: [&str; 4] = ["dry-run", "query", "output", "body-file"
 pub struct Plan {
     pub name: String,
     pub tools: Vec<Tool>,
+    pub extras: Extras,
     pub tls: Tls,
     /// The other files that it was compiled from.
     #[expect(dead_code, reason = "nothing watches a definition's files")]
     pub sources: Vec<std::path::PathBuf>,
+}
+
+impl Plan {
+    /// The name of everything that is listed as a tool.
+    pub fn tool_names(&self) -> impl Iterator<Item = &crate::diagnostic::Spanned<String>> {
+        let withheld = self.extras.withheld.iter().map(|withheld| &withheld.name);
+        self.tools.iter().map(|tool| &tool.name).chain(withheld).chain(&self.extras.server_info)
+    }
 }

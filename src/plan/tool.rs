@@ -5,7 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use http::Method;
 
-use super::{BaseUrl, Binding, Body, DeclaredSchema, Format, Input, Kind, Location, Restriction, Source, Template};
+use super::{
+    BaseUrl, Binding, Body, Controls, DeclaredSchema, Format, Input, Kind, Location, Restriction, Source, Template,
+};
 use super::{invariants, schema};
 use crate::diagnostic::{Report, Spanned};
 use crate::json::Object;
@@ -36,16 +38,6 @@ pub struct Draft {
     pub projects: bool,
     pub declared: Option<Spanned<DeclaredSchema>>,
     pub controls: Controls,
-}
-
-/// What a tool does besides mapping its input.
-#[derive(Debug, Default)]
-pub struct Controls {
-    /// Groups of inputs, of which a call may give at most one each.
-    pub exclusive: Vec<Spanned<Vec<String>>>,
-    pub follow_redirects: bool,
-    /// A caller must hold all of these.
-    pub scopes: Vec<String>,
 }
 
 /// What a definition says of all its tools.
@@ -103,7 +95,7 @@ impl Tool {
     }
 
     /// The path as the model may know it, without the names of pinned placeholders.
-    fn visible_path(&self) -> String {
+    pub fn visible_path(&self) -> String {
         let pinned =
             self.bindings.iter().filter(|binding| binding.location == Location::Path && binding.input().is_none());
         pinned.fold(self.path.value.to_string(), |path, pin| path.replace(&format!("{{{}}}", pin.name), "…"))
@@ -117,6 +109,39 @@ impl Tool {
     pub fn always_needs(&self, binding: &Binding) -> bool {
         let in_optional_body = binding.location.is_body() && self.body.as_ref().is_some_and(|body| body.optional);
         binding.input().is_some_and(|input| input.required) && !in_optional_body
+    }
+
+    /// The names of the top-level inputs. One that is read twice comes twice.
+    pub fn input_names(&self) -> impl Iterator<Item = &str> {
+        let declared = self.declared.iter().flat_map(|schema| schema.value.property_names(&[]));
+        self.inputs().filter_map(|(_, input)| input.path.first().map(String::as_str)).chain(declared)
+    }
+
+    /// The keys that lead to what a control calls `name`: an input, a body key, or a dotted path.
+    pub fn input_path(&self, name: &str) -> Option<Vec<String>> {
+        let is_input = |name: &str| self.input_names().any(|known| known == name);
+        let in_body = || self.inputs().find(|(binding, _)| binding.location == Location::Body && binding.name == name);
+        let dotted: Vec<String> = name.split('.').map(Into::into).collect();
+        let lies_on_path =
+            |(_, input): (&Binding, &Input)| match (&input.rule.fields, dotted.strip_prefix(input.path.as_slice())) {
+                (Some(fields), Some([key, ..])) => fields.iter().any(|field| field.name == *key),
+                (None, Some([_, ..])) => input.rule.kind.covers(Kind::Object),
+                _ => input.path.starts_with(&dotted),
+            };
+        match in_body() {
+            _ if is_input(name) => Some(vec![name.into()]),
+            Some((_, input)) => Some(input.path.clone()),
+            None => self.inputs().any(lies_on_path).then_some(dotted),
+        }
+    }
+
+    /// The query parameters that nothing but the definition may decide on.
+    pub fn guarded_query_names(&self) -> impl Iterator<Item = &str> {
+        let fixed =
+            self.bindings.iter().filter(|binding| binding.location == Location::Query && binding.input().is_none());
+        fixed
+            .map(|binding| binding.name.as_str())
+            .chain(self.restrictions.iter().map(|restriction| restriction.name.as_str()))
     }
 
     pub fn takes_whole_input(&self) -> bool {

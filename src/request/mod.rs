@@ -8,6 +8,7 @@ mod body;
 mod caller_keys;
 mod check;
 mod declared;
+mod next_page;
 mod problem;
 mod style;
 
@@ -16,6 +17,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 pub use assemble::{Late, LateValues, Request};
+pub use next_page::PageQuery;
 pub use problem::Refusal;
 pub use style::encode;
 
@@ -67,6 +69,7 @@ pub fn input_too_large(limit: usize) -> CallError {
 
 pub fn build<'t>(tool: &'t Tool, input: &Value) -> Result<Prepared<'t>, Refusal> {
     let mut refusal = Refusal::default();
+    check_not_empty(tool, input, &mut refusal);
     let input = declared::without_absent_nulls(tool, input);
     let ignored = undeclared(tool, &input, &mut refusal);
     check_exclusive(tool, &input, &mut refusal);
@@ -192,6 +195,14 @@ fn undeclared(tool: &Tool, input: &Value, refusal: &mut Refusal) -> Vec<String> 
         }
     }
     ignored
+}
+
+fn check_not_empty(tool: &Tool, input: &Value, refusal: &mut Refusal) {
+    for path in tool.controls.not_empty.iter().filter_map(|name| tool.input_path(&name.value)) {
+        if json::at(input, &path).is_some_and(json::is_empty) {
+            refusal.add(&Place::Input(&path), "must not be empty; give it content, or do not make this call");
+        }
+    }
 }
 
 fn check_exclusive(tool: &Tool, input: &Value, refusal: &mut Refusal) {

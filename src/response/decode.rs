@@ -9,14 +9,24 @@ use crate::json;
 use crate::outcome::Payload;
 use crate::plan::Format;
 
-pub fn payload(response: &Response) -> Payload {
+fn media_type_and_charset(response: &Response) -> (Option<mime::Mime>, Option<&'static Encoding>) {
+    let media_type: Option<mime::Mime> = response.header(CONTENT_TYPE).and_then(|text| text.parse().ok());
+    let label = media_type.as_ref().and_then(|media_type| media_type.get_param(mime::CHARSET));
+    let charset = label.and_then(|label| Encoding::for_label(label.as_str().as_bytes()));
+    (media_type, charset)
+}
+
+/// For a reader that expects JSON, and finds out for itself if it is not.
+pub fn text(response: &Response) -> std::borrow::Cow<'_, str> {
+    media_type_and_charset(response).1.unwrap_or(UTF_8).decode(&response.body).0
+}
+
+/// If `is_raw`, JSON is text like any other.
+pub fn payload(response: &Response, is_raw: bool) -> Payload {
     if response.body.is_empty() {
         return Payload::Empty;
     }
-    let media_type: Option<mime::Mime> = response.header(CONTENT_TYPE).and_then(|text| text.parse().ok());
-    let charset = media_type
-        .as_ref()
-        .and_then(|media_type| Encoding::for_label(media_type.get_param(mime::CHARSET)?.as_str().as_bytes()));
+    let (media_type, charset) = media_type_and_charset(response);
     let format = media_type.as_ref().map(Format::of);
     let binary = || {
         let media_type = media_type.as_ref().map_or("application/octet-stream", mime::Mime::essence_str).into();
@@ -27,7 +37,7 @@ pub fn payload(response: &Response) -> Payload {
     }
     match charset.unwrap_or(UTF_8).decode(&response.body) {
         (_, _, true) if format.is_none() => binary(),
-        (text, ..) if format != Some(Format::Text) && serde_json::from_str::<IgnoredAny>(&text).is_ok() => {
+        (text, ..) if !is_raw && format != Some(Format::Text) && serde_json::from_str::<IgnoredAny>(&text).is_ok() => {
             Payload::Json(json::compact(&text).into_owned())
         }
         (text, ..) => Payload::Text(text.into_owned()),

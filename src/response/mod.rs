@@ -1,13 +1,24 @@
 //! What the upstream sent becomes a result. No I/O happens here.
 
+mod cut;
 mod decode;
+mod keep;
+pub mod pages;
+mod select;
 
 use bytes::Bytes;
 use http::header::LOCATION;
 use http::{HeaderMap, StatusCode};
+use serde_json::{Value, json};
+
+pub use cut::fit;
+pub use decode::text;
 
 use crate::credential::Masker;
+use crate::diagnostic::quoted;
+use crate::json;
 use crate::outcome::{CallError, ErrorKind, Outcome, Payload, Reply};
+use crate::plan::Shaping;
 
 /// An upstream's answer, decompressed.
 #[derive(Clone)]
@@ -27,14 +38,73 @@ impl Response {
     }
 }
 
-pub fn interpret(response: &Response, masker: &Masker) -> Outcome {
+/// Whether a reply is a success, by its status and by `fail-when`.
+pub fn judge(shaping: &Shaping, input: &Value, response: &Response, masker: &Masker) -> Result<(), CallError> {
     if !response.status.is_success() {
         return Err(failure(response, masker));
     }
-    let payload = masker.payload(decode::payload(response));
-    let notices =
+    let Some(query) = shaping.fail_when.as_ref().map(|query| &query.value) else { return Ok(()) };
+    let data = if response.body.is_empty() { Ok(Value::Null) } else { serde_json::from_str(&decode::text(response)) };
+    // The cause is left out, since it could quote what `returns` keeps from the model.
+    let verdict = match data.map(|data| query.holds(&data, input)) {
+        Ok(Ok(false)) => return Ok(()),
+        Ok(Ok(true)) => "meets",
+        Ok(Err(_)) | Err(_) => "cannot be checked against",
+    };
+    let message = format!(
+        "The upstream answered {}, but its reply {verdict} the failure condition (`fail-when`) {}.",
+        response.status,
+        quoted(&query.text)
+    );
+    // Filtered like a success, or a caller who can make it fail could see everything.
+    let payload = filtered(shaping, response).unwrap_or_default();
+    Err(CallError::new(ErrorKind::Upstream, message).with_payload(masker.payload(payload)))
+}
+
+/// A success, as the model gets it.
+pub fn shape(shaping: &Shaping, response: &Response, masker: &Masker) -> Outcome {
+    let fail = |problem: &str| {
+        CallError::new(ErrorKind::Upstream, format!("The upstream answered {}, {problem}.", response.status))
+    };
+    let payload = filtered(shaping, response)
+        .map_err(|demand| fail(&format!("but its reply is withheld: it is not {demand}")))?;
+    if shaping.reject_empty && is_empty(&payload) {
+        return Err(fail("with an empty result, which this tool treats as a failure (`reject-empty`)"));
+    }
+    let metadata = shaping.metadata.as_ref().map(|names| {
+        let headers: Value =
+            names.iter().filter_map(|name| Some((name.as_str(), masker.text(response.header(name)?)))).collect();
+        json!({ "status": response.status.as_u16(), "headers": headers }).to_string()
+    });
+    let no_content =
         (payload == Payload::Empty).then(|| format!("The upstream answered {}, with no content.", response.status));
-    Ok(Reply { notices: notices.into_iter().collect(), payload })
+    Ok(Reply { notices: metadata.into_iter().chain(no_content).collect(), payload: masker.payload(payload) })
+}
+
+/// An error is what the reply should have been.
+fn filtered(shaping: &Shaping, response: &Response) -> Result<Payload, &'static str> {
+    if response.body.is_empty() || (shaping.json_path.is_none() && shaping.returns.is_none()) {
+        return Ok(decode::payload(response, shaping.raw));
+    }
+    let mut text = decode::text(response);
+    if let Some(selector) = &shaping.json_path {
+        text = select::select(selector, &text).ok_or("JSON, which `json_path` needs")?.into();
+    }
+    if let Some(fields) = &shaping.returns {
+        text = keep::keep(fields, &text).ok_or("a JSON object or an array of them, which `returns` needs")?.into();
+    }
+    Ok(Payload::Json(text.into_owned()))
+}
+
+fn is_empty(payload: &Payload) -> bool {
+    match payload {
+        Payload::Empty => true,
+        Payload::Binary { .. } => false,
+        Payload::Json(text) | Payload::Text(text) => {
+            text.trim().is_empty()
+                || (json::tokens(text).nth(2).is_none() && json::parse(text).is_ok_and(|value| json::is_empty(&value)))
+        }
+    }
 }
 
 fn failure(response: &Response, masker: &Masker) -> CallError {
@@ -46,5 +116,5 @@ fn failure(response: &Response, masker: &Masker) -> CallError {
         ),
         None => format!("The upstream answered {}.", response.status),
     };
-    CallError::new(ErrorKind::Upstream, message).with_payload(masker.payload(decode::payload(response)))
+    CallError::new(ErrorKind::Upstream, message).with_payload(masker.payload(decode::payload(response, false)))
 }

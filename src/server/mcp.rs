@@ -4,22 +4,70 @@ use std::sync::Arc;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse, Implementation,
-    InitializeResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
-    ServerCapabilities,
+    InitializeResult, ListPromptsResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::confirm::{Confirmer, Verdict};
 use super::envelope::Arguments;
-use super::{listing, result};
+use super::search::{self, Step};
+use super::{content, listing, result};
 use crate::caller::Caller;
-use crate::gateway::Gateway;
-use crate::outcome::ErrorKind;
+use crate::gateway::{Call, Gateway};
+use crate::outcome::{self, ErrorKind};
 
 #[derive(Clone)]
 pub struct Handler {
     pub gateway: Arc<Gateway>,
+    /// Lists the search tools in place of the catalogue.
+    searches: bool,
+    confirmer: Arc<Confirmer>,
+}
+
+impl Handler {
+    pub fn new(gateway: Gateway, searches: bool) -> Result<Self, String> {
+        Ok(Self { gateway: Arc::new(gateway), searches, confirmer: Arc::new(Confirmer::new()?) })
+    }
+
+    async fn call(
+        &self,
+        mut params: CallToolRequestParams,
+        context: &mut RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let mut input = match take::<Arguments>(context) {
+            Some(Arguments(input)) => input,
+            None => self.gateway.parse_input(&Value::from(params.arguments.take()).to_string()),
+        };
+        let caller = caller_of(context);
+        if self.searches {
+            match input.and_then(|input| search::resolve(&params.name, input, &self.gateway.catalog(), &caller)) {
+                Ok(Step::Call { tool, input: inner }) => (params.name, input) = (tool.into(), Ok(inner)),
+                Ok(Step::Answer(reply)) => return Ok(result::tool_result(Ok(reply)).into()),
+                Err(error) => return Ok(result::tool_result(Err(error)).into()),
+            }
+        }
+        let call = Call::new(&params.name, &input, &caller);
+        let mut outcome = self.gateway.call(call).await;
+        if let Some(question) = outcome::question_of(&outcome) {
+            let line = take(context);
+            outcome = match Box::pin(self.confirmer.decide(question, &params, context, line)).await {
+                Verdict::Accepted => {
+                    Box::pin(self.gateway.call(Call { accepted: Some(question.fingerprint), ..call })).await
+                }
+                Verdict::Refused(error) => Err(error),
+                Verdict::Ask(ask) => return Ok((*ask).into()),
+            };
+        }
+        match outcome {
+            Err(error) if error.kind() == ErrorKind::NoSuchTool => {
+                Err(ErrorData::invalid_params(error.to_string(), None))
+            }
+            outcome => Ok(result::tool_result(outcome).into()),
+        }
+    }
 }
 
 /// What the transport attached to a request. Over HTTP it comes inside the request's parts.
@@ -41,8 +89,12 @@ fn caller_of(context: &mut RequestContext<RoleServer>) -> Caller {
 impl ServerHandler for Handler {
     fn get_info(&self) -> InitializeResult {
         let capabilities = ServerCapabilities::builder().enable_tools().enable_resources().enable_prompts().build();
-        InitializeResult::new(capabilities)
-            .with_server_info(Implementation::new(self.gateway.catalog().name(), env!("CARGO_PKG_VERSION")))
+        let catalog = self.gateway.catalog();
+        let mut server = Implementation::new(catalog.name(), env!("CARGO_PKG_VERSION"));
+        server.description = catalog.text(|extras| &extras.description);
+        let mut info = InitializeResult::new(capabilities).with_server_info(server);
+        info.instructions = catalog.text(|extras| &extras.instructions);
+        info
     }
 
     async fn list_tools(
@@ -50,7 +102,16 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         mut context: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(listing::list_tools(&self.gateway.catalog(), &caller_of(&mut context))))
+        let all = || listing::list_tools(&self.gateway.catalog(), &caller_of(&mut context));
+        Ok(ListToolsResult::with_all_items(self.searches.then(search::search_tools).unwrap_or_else(all)))
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::with_all_items(content::list_resources(&self.gateway.catalog())))
     }
 
     async fn read_resource(
@@ -58,15 +119,24 @@ impl ServerHandler for Handler {
         params: ReadResourceRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        Err(ErrorData::resource_not_found("There is no such resource.", Some(json!({ "uri": params.uri }))))
+        content::read_resource(&self.gateway.catalog(), &params.uri).map(Into::into)
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::with_all_items(content::list_prompts(&self.gateway.catalog())))
     }
 
     async fn get_prompt(
         &self,
-        _: GetPromptRequestParams,
+        params: GetPromptRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<GetPromptResponse, ErrorData> {
-        Err(ErrorData::invalid_params("There is no such prompt.", None))
+        content::get_prompt(&self.gateway.catalog(), &params.name, &params.arguments.unwrap_or_default())
+            .map(Into::into)
     }
 
     async fn call_tool(
@@ -74,18 +144,8 @@ impl ServerHandler for Handler {
         params: CallToolRequestParams,
         mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let input = match take::<Arguments>(&mut context) {
-            Some(Arguments(input)) => input,
-            None => self.gateway.parse_input(&Value::from(params.arguments).to_string()),
-        };
-        let caller = caller_of(&mut context);
         // The SDK only trips the token. Dropping the call is what stops the upstream request.
-        match context.ct.run_until_cancelled(self.gateway.call(&params.name, input, &caller)).await {
-            None => Err(ErrorData::internal_error("The call was cancelled.", None)),
-            Some(Err(error)) if error.kind() == ErrorKind::NoSuchTool => {
-                Err(ErrorData::invalid_params(error.to_string(), None))
-            }
-            Some(outcome) => Ok(result::tool_result(outcome).into()),
-        }
+        let answer = context.ct.clone().run_until_cancelled_owned(self.call(params, &mut context)).await;
+        answer.unwrap_or_else(|| Err(ErrorData::internal_error("The call was cancelled.", None)))
     }
 }

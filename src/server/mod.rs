@@ -1,13 +1,17 @@
 //! The tools over MCP, on stdio and HTTP, and over a plain HTTP API.
 
+mod confirm;
+mod content;
 mod envelope;
 mod http;
 mod listing;
 mod mcp;
 mod result;
+mod search;
 mod stdio;
 
 pub use self::http::{Access, Hosts, HttpOptions, HttpServer, Issuer, StaticToken, tls_acceptor};
 pub use listing::list_tools;
 pub use mcp::Handler;
+pub use search::search_tools;
 pub use stdio::serve_stdio;

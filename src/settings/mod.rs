@@ -4,8 +4,10 @@
 //! one function, and cannot drift apart.
 
 mod controls;
+mod extras;
 mod oauth;
 mod rule;
+mod shaping;
 mod value;
 
 use std::cell::RefCell;
@@ -16,6 +18,7 @@ use http::Method;
 use serde_json::{Number, Value};
 
 pub use controls::read_controls;
+pub use extras::read_extras;
 pub use oauth::{read_oauth, read_tls};
 pub use rule::{read_constraints, read_kind, read_style};
 pub use value::{read_base_url, read_origin, read_pin, read_providers};
@@ -154,7 +157,20 @@ pub trait Block<'a>: Sized {
 
     /// The text that the block is about, written with or without its key.
     fn subject(&mut self, key: &'static str) -> Option<Spanned<String>> {
-        let Some(found) = self.unnamed() else { return self.required_text(key) };
+        match self.unnamed() {
+            Some(found) => self.shown_text(key, found),
+            None => self.required_text(key),
+        }
+    }
+
+    fn optional_subject(&mut self, key: &'static str) -> Option<Spanned<String>> {
+        match self.unnamed() {
+            Some(found) => self.shown_text(key, found),
+            None => self.text(key),
+        }
+    }
+
+    fn shown_text(&self, key: &str, found: Spanned<Value>) -> Option<Spanned<String>> {
         self.report().allow_quoting(found.span);
         self.typed(key, found, "a string", to_text)
     }

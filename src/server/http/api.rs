@@ -5,7 +5,7 @@ use percent_encoding::percent_decode_str;
 
 use super::Request;
 use super::body::{self, Response};
-use crate::gateway::Gateway;
+use crate::gateway::{Call, Gateway};
 use crate::outcome::{CallError, ErrorKind, Outcome};
 use crate::server::result::tool_result;
 
@@ -14,7 +14,7 @@ pub async fn call(gateway: &Gateway, request: Request) -> Response {
     let name = percent_decode_str(parts.uri.path().trim_start_matches("/api/")).decode_utf8_lossy().into_owned();
     let input =
         body::read(&parts, incoming, &gateway.options.limits, 0).await.and_then(|text| gateway.parse_input(&text));
-    let outcome = gateway.call(&name, input, &super::caller_of(&mut parts)).await;
+    let outcome = gateway.call(Call::new(&name, &input, &super::caller_of(&mut parts))).await;
     answer(outcome.as_ref().err().map_or(StatusCode::OK, |error| status_of(error.kind())), outcome)
 }
 

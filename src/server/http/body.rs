@@ -47,6 +47,18 @@ pub fn respond(status: StatusCode, media_type: &'static str, body: impl Into<Byt
     response
 }
 
+/// Server-sent events, one for each message.
+pub fn events(messages: impl futures_util::Stream<Item = String> + Send + 'static) -> Response {
+    let event = |message: String| Ok(hyper::body::Frame::data(format!("event: message\ndata: {message}\n\n").into()));
+    let body = http_body_util::StreamBody::new(futures_util::StreamExt::map(messages, event)).boxed_unsync();
+    // Without this, nginx would hold the events back.
+    with_header(
+        respond(StatusCode::OK, "text/event-stream", "").map(|_| body),
+        HeaderName::from_static("x-accel-buffering"),
+        "no",
+    )
+}
+
 pub fn plain(status: StatusCode, text: &'static str) -> Response {
     respond(status, "text/plain; charset=utf-8", text)
 }

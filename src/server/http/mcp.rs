@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use futures_util::{StreamExt, stream};
+use http::request::Parts;
 use http::{Method, StatusCode};
 use http_body_util::{BodyExt, Full};
 use rmcp::ErrorData;
@@ -11,7 +13,8 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::json;
 
 use super::body::{self, Response};
-use super::session::{self, InFlight};
+use super::line::Questions;
+use super::session::{self, InFlight, Session};
 use super::{Request, api};
 use crate::server::Handler;
 use crate::server::envelope::{ALLOWANCE, Envelope};
@@ -19,7 +22,8 @@ use crate::server::envelope::{ALLOWANCE, Envelope};
 pub struct Endpoint {
     handler: Handler,
     sdk: StreamableHttpService<Handler, NeverSessionManager>,
-    in_flight: InFlight,
+    in_flight: Arc<InFlight>,
+    questions: Arc<Questions>,
 }
 
 impl Endpoint {
@@ -32,7 +36,7 @@ impl Endpoint {
             .with_max_request_body_bytes(usize::MAX);
         let shared = handler.clone();
         let sdk = StreamableHttpService::new(move || Ok(shared.clone()), Arc::default(), config);
-        Self { handler, sdk, in_flight: InFlight::default() }
+        Self { handler, sdk, in_flight: Arc::default(), questions: Arc::default() }
     }
 
     pub async fn answer(&self, request: Request) -> Response {
@@ -49,33 +53,56 @@ impl Endpoint {
             }
         };
         let envelope = Envelope::of(&message);
-        let is_initialize = envelope.method == "initialize";
-        let session = session::of(&parts);
-        let cancellation = match (session, envelope.method.as_ref(), envelope.id) {
-            (Some(session), "tools/call", Some(id)) => Some(self.in_flight.register(session, id.get())),
-            (Some(session), "notifications/cancelled", _) => {
+        let lifted = envelope.lift(&message, gateway).map(|(rest, arguments)| {
+            parts.extensions.insert(arguments);
+            rest
+        });
+        let rest = lifted.unwrap_or_else(|| message.clone());
+        match (envelope.method.as_ref(), envelope.id, session::of(&parts)) {
+            ("initialize", ..) => {
+                body::with_header(self.hand_to_sdk(parts, rest).await, session::HEADER, session::new_id(&message))
+            }
+            ("tools/call", Some(id), Some(session)) => self.call_in_session(parts, rest, session, id.get()).await,
+            ("notifications/cancelled", _, Some(session)) => {
                 self.in_flight.cancel(session, &message);
-                None
+                self.hand_to_sdk(parts, rest).await
             }
-            _ => None,
-        };
-        let message = match envelope.lift(&message, gateway) {
-            Some((rest, arguments)) => {
-                parts.extensions.insert(arguments);
-                rest
+            ("", Some(_), Some(session)) if session::can_ask(&session) => {
+                self.questions.answer(session, serde_json::from_str(&message).unwrap_or_default());
+                body::plain(StatusCode::ACCEPTED, "")
             }
-            None => message,
-        };
-        let answer = self.sdk.handle(http::Request::from_parts(parts, Full::new(Bytes::from(message))));
-        let response = match &cancellation {
-            Some(cancellation) => cancellation.token.run_until_cancelled(answer).await,
-            None => Some(answer.await),
-        };
-        match response.map(|response| response.map(BodyExt::boxed_unsync)) {
-            Some(response) if is_initialize => body::with_header(response, session::HEADER, session::new_id()),
-            Some(response) => response,
+            _ => self.hand_to_sdk(parts, rest).await,
+        }
+    }
+
+    fn hand_to_sdk(&self, parts: Parts, message: String) -> impl Future<Output = Response> + use<> {
+        let sdk = self.sdk.clone();
+        async move {
+            sdk.handle(http::Request::from_parts(parts, Full::new(Bytes::from(message))))
+                .await
+                .map(BodyExt::boxed_unsync)
+        }
+    }
+
+    /// A call that its client can cancel, and that can put a question to it.
+    async fn call_in_session(&self, mut parts: Parts, message: String, session: Session, id: &str) -> Response {
+        let registration = self.in_flight.register(session.clone(), id);
+        let mut to_client = session::can_ask(&session).then(|| {
+            let (line, to_client) = self.questions.open_line(session);
+            parts.extensions.insert(line);
+            to_client
+        });
+        let answer = self.hand_to_sdk(parts, message);
+        let mut answer = Box::pin(async move { registration.token.run_until_cancelled(answer).await });
+        tokio::select! {
             // A cancelled request gets no answer: its stream just ends.
-            None => body::respond(StatusCode::OK, "text/event-stream", ""),
+            response = &mut answer => response.unwrap_or_else(|| body::events(stream::empty())),
+            Some(question) = async { to_client.as_mut()?.recv().await } => {
+                let result = stream::once(answer).filter_map(|response| async {
+                    String::from_utf8(response?.into_body().collect().await.ok()?.to_bytes().into()).ok()
+                });
+                body::events(stream::iter([question]).chain(result))
+            }
         }
     }
 }

@@ -5,6 +5,7 @@ mod api;
 mod body;
 mod hosts;
 mod jwt;
+mod line;
 mod listener;
 mod mcp;
 mod session;
@@ -16,6 +17,7 @@ use hyper::body::Incoming;
 pub use access::{Access, StaticToken};
 pub use hosts::Hosts;
 pub use jwt::Issuer;
+pub use line::Line;
 pub use listener::{HttpServer, tls_acceptor};
 
 use super::Handler;

@@ -12,8 +12,20 @@ use crate::caller::Identity;
 
 pub const HEADER: HeaderName = HeaderName::from_static("mcp-session-id");
 
-pub fn new_id() -> String {
-    crate::random::token()
+/// Starts the id of a client that can ask its user, since nothing else remembers that.
+const CAN_ASK: &str = "ask.";
+
+/// For the client that sent this `initialize`.
+pub fn new_id(initialize: &str) -> String {
+    let mut message: Value = serde_json::from_str(initialize).unwrap_or_default();
+    let capabilities =
+        message.pointer_mut("/params/capabilities").and_then(|found| serde_json::from_value(found.take()).ok());
+    let mark = if capabilities.as_ref().is_some_and(crate::server::confirm::can_ask) { CAN_ASK } else { "" };
+    format!("{mark}{}", crate::random::token())
+}
+
+pub fn can_ask((_, id): &Session) -> bool {
+    id.as_bytes().starts_with(CAN_ASK.as_bytes())
 }
 
 /// The caller's name and the id, so that knowing another's id is not enough.
@@ -30,8 +42,8 @@ type Key = (Session, String);
 #[derive(Default)]
 pub struct InFlight(Mutex<HashMap<Key, CancellationToken>>);
 
-pub struct Registration<'a> {
-    calls: &'a InFlight,
+pub struct Registration {
+    calls: Arc<InFlight>,
     key: Key,
     pub token: CancellationToken,
 }
@@ -41,10 +53,10 @@ impl InFlight {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn register(&self, session: Session, id: &str) -> Registration<'_> {
+    pub fn register(self: &Arc<Self>, session: Session, id: &str) -> Registration {
         let (key, token) = ((session, id.to_owned()), CancellationToken::new());
         self.calls().insert(key.clone(), token.clone());
-        Registration { calls: self, key, token }
+        Registration { calls: self.clone(), key, token }
     }
 
     pub fn cancel(&self, session: Session, notification: &str) {
@@ -55,7 +67,7 @@ impl InFlight {
     }
 }
 
-impl Drop for Registration<'_> {
+impl Drop for Registration {
     fn drop(&mut self) {
         self.calls.calls().remove(&self.key);
     }

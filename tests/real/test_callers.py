@@ -15,13 +15,11 @@ from harness.process import free_port
 from harness.tenon import Server, Tenon
 from mcp.client.oauth import ClientCredentialsAuth
 
-TENANTS = """
-wrap tracker {
-    base-url { value env "GITEA_URL" }
-    auth header-token { header "Authorization"; prefix "token "; value env "GITEA_TOKEN" }
-    can get org { path "/orgs/{owner}" }
-    can create repo { path "/orgs/{owner}/repos"; body "name"; scope "issues:write" }
-}
+GRANTS = """
+can get org { path "/orgs/{owner}" }
+can create repo { path "/orgs/{owner}/repos"; body "name"; scope "issues:write" }
+"""
+PINS = """
 pin "get_org" { path "owner" claim "org" }
 pin "create_repo" { path "owner" claim "org" }
 """
@@ -41,7 +39,7 @@ def bearer(token: str) -> dict[str, str]:
 @pytest.fixture
 def server(tenon: Tenon, issuer: Issuer) -> Iterator[Server]:
     port = free_port()
-    files = [tenon.write("tenants.kdl", TENANTS), tenon.write("own.kdl", OWN_CREDENTIAL)]
+    files = [tenon.grant(GRANTS, PINS), tenon.write("own.kdl", OWN_CREDENTIAL)]
     flags = ["--jwt-issuer", issuer.url, "--jwt-audience", f"http://127.0.0.1:{port}/mcp"]
     with tenon.serve_http(*files, *flags, port=port) as server:
         yield server

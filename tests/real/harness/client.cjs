@@ -5,14 +5,24 @@ const { createInterface } = require("node:readline");
 function loadSdk(modern) {
   const modules = modern
     ? ["client", "client/stdio"]
-    : ["sdk/client/index.js", "sdk/client/stdio.js", "sdk/client/streamableHttp.js"];
+    : ["sdk/client/index.js", "sdk/client/stdio.js", "sdk/client/streamableHttp.js", "sdk/types.js"];
   return Object.assign({}, ...modules.map((name) => require(`@modelcontextprotocol/${name}`)));
 }
 
-async function connect({ target, modern }) {
+const questions = [];
+
+async function connect({ target, modern, answers }) {
   const sdk = loadSdk(modern);
   const options = modern ? { versionNegotiation: { mode: "auto" } } : {};
   const client = new sdk.Client({ name: "tenon-tests", version: "1" }, options);
+  if (answers.length) {
+    client.registerCapabilities({ elicitation: { form: {} } });
+    client.setRequestHandler(modern ? "elicitation/create" : sdk.ElicitRequestSchema, ({ params }) => {
+      questions.push(params.message);
+      const action = answers.shift();
+      return action === "accept" ? { action, content: {} } : { action };
+    });
+  }
   const transport = target.url
     ? new sdk.StreamableHTTPClientTransport(new URL(target.url), { requestInit: { headers: target.headers } })
     : new sdk.StdioClientTransport(target);
@@ -29,7 +39,8 @@ async function main() {
   for await (const line of createInterface({ input: process.stdin })) {
     const message = JSON.parse(line);
     if (session) {
-      console.log(JSON.stringify(await (message ? session.client.callTool(message) : session.client.listTools())));
+      const answer = await (message ? session.client.callTool(message) : session.client.listTools());
+      console.log(JSON.stringify({ ...answer, questions: questions.splice(0) }));
     } else {
       session = await connect(message);
       console.log(JSON.stringify({ revision: session.revision }));

@@ -2,7 +2,7 @@
 
 import json
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +13,7 @@ import mcp
 from anyio.from_thread import start_blocking_portal
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.types import ElicitResult
 
 from .process import PATIENCE
 from .tenon import BINARY, Tenon
@@ -26,6 +27,8 @@ OLD, NEW = "2025-11-25", "2026-07-28"
 class Result:
     is_error: bool
     blocks: list[str]
+    # What the person was asked during the call.
+    questions: list[str]
 
     @property
     def payload(self) -> Any:
@@ -54,7 +57,7 @@ class Session:
 
     def call(self, tool: str, /, **arguments: Any) -> Result:
         answer = self._ask({"name": tool, "arguments": arguments})
-        return Result(answer.get("isError", False), [block["text"] for block in answer["content"]])
+        return Result(answer.get("isError", False), [block["text"] for block in answer["content"]], answer["questions"])
 
     def _ask(self, call: Json | None) -> Json:
         self.transcript.append(self.send(call))
@@ -62,24 +65,37 @@ class Session:
 
 
 @contextmanager
-def python_session(target: Json, revision: str, log: TextIO) -> Iterator[Session]:
+def python_session(target: Json, revision: str, log: TextIO, answers: Sequence[str] = ()) -> Iterator[Session]:
     if "url" in target:
         http = httpx2.AsyncClient(headers=target.get("headers"), auth=target.get("auth"), timeout=PATIENCE)
         server = streamable_http_client(target["url"], http_client=http)
     else:
         server = stdio_client(mcp.StdioServerParameters(**target), errlog=log)
-    client = mcp.Client(server, mode="auto" if revision == NEW else "legacy", read_timeout_seconds=PATIENCE)
+    questions, actions = [], iter(answers)
+
+    async def ask_the_person(_: Any, form: Any) -> ElicitResult:
+        questions.append(form.message)
+        action = next(actions)
+        return ElicitResult(action=action, content={} if action == "accept" else None)
+
+    client = mcp.Client(
+        server,
+        mode="auto" if revision == NEW else "legacy",
+        read_timeout_seconds=PATIENCE,
+        elicitation_callback=ask_the_person if answers else None,
+    )
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
 
         async def send(call: Json | None) -> Json:
+            questions.clear()
             answer = await (client.call_tool(**call) if call else client.list_tools())
-            return answer.model_dump(mode="json", by_alias=True, exclude_none=True)
+            return answer.model_dump(mode="json", by_alias=True, exclude_none=True) | {"questions": questions.copy()}
 
         yield Session(client.protocol_version, lambda call: portal.call(send, call))
 
 
 @contextmanager
-def typescript_session(target: Json, revision: str, log: TextIO) -> Iterator[Session]:
+def typescript_session(target: Json, revision: str, log: TextIO, answers: Sequence[str]) -> Iterator[Session]:
     command = ["node", Path(__file__).with_name("client.cjs")]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, text=True) as node:
 
@@ -89,7 +105,7 @@ def typescript_session(target: Json, revision: str, log: TextIO) -> Iterator[Ses
             assert line, f"the client ended:\n{Path(log.name).read_text()}"
             return json.loads(line)
 
-        yield Session(send({"target": target, "modern": revision == NEW})["revision"], send)
+        yield Session(send({"target": target, "modern": revision == NEW, "answers": answers})["revision"], send)
 
 
 LANGUAGES = {"python": python_session, "typescript": typescript_session}
@@ -100,6 +116,8 @@ class Client:
     language: str = "python"
     transport: str = "stdio"
     revision: str = NEW
+    # What the person says to each question in turn. With none, the client cannot ask.
+    answers: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.language}-{self.transport}-{self.revision}"
@@ -121,7 +139,7 @@ class Client:
 
     @contextmanager
     def _open(self, tenon: Tenon, target: Json) -> Iterator[Session]:
-        with tenon.log.open("a") as log, LANGUAGES[self.language](target, self.revision, log) as session:
+        with tenon.log.open("a") as log, LANGUAGES[self.language](target, self.revision, log, self.answers) as session:
             # A client falls back to an older revision without a word.
             assert session.revision == self.revision
             yield session

@@ -15,6 +15,10 @@ from .process import PATIENCE, Process, running
 
 BINARY = os.environ["TENON"]
 EXAMPLES = Path(__file__).parents[3] / "examples"
+TO_GITEA = """
+base-url { value env "GITEA_URL" }
+auth header-token { header "Authorization"; prefix "token "; value env "GITEA_TOKEN" }
+"""
 HTTP = httpx2.Client(timeout=PATIENCE, limits=httpx2.Limits(max_keepalive_connections=0))
 
 
@@ -55,6 +59,10 @@ class Tenon:
     def write(self, name: str, text: str) -> Path:
         (self.folder / name).write_text(text)
         return self.folder / name
+
+    def grant(self, grants: str, beside_wrap: str = "") -> Path:
+        """A guardfile for Gitea."""
+        return self.write("gitea.kdl", f"wrap tracker {{\n{TO_GITEA}\n{grants}\n}}\n{beside_wrap}\n")
 
     def run(self, *arguments: str | Path, stdin: str = "") -> subprocess.CompletedProcess[str]:
         return subprocess.run(

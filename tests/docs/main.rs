@@ -10,6 +10,8 @@ mod schema;
 mod shell;
 #[cfg(unix)]
 mod transcripts;
+#[cfg(unix)]
+mod upstream;
 
 use std::path::{Path, PathBuf};
 

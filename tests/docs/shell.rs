@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use crate::{TENON, entries};
+use crate::{TENON, entries, upstream};
 
 /// The address in the pages. A free port stands in for it.
 const SHOWN_ADDRESS: &str = "127.0.0.1:8080";
@@ -30,7 +30,11 @@ impl Shell {
             std::fs::copy(&example, examples.join(example.file_name().unwrap())).unwrap();
         }
         let path = format!("{}:{}", Path::new(TENON).parent().unwrap().display(), std::env::var("PATH").unwrap());
-        let variables = HashMap::from([("PATH".into(), path), ("HOME".into(), folder.path().display().to_string())]);
+        let variables = HashMap::from([
+            ("PATH".into(), path),
+            ("HOME".into(), folder.path().display().to_string()),
+            ("API_URL".into(), upstream::URL.clone()),
+        ]);
         Self { folder, variables, servers: Vec::new(), address: String::new() }
     }
 

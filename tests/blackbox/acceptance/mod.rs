@@ -34,6 +34,16 @@ fn guardfile_with_spec() {
     run_file(include_str!("../cases/spec.toml"));
 }
 
+#[test]
+fn results() {
+    run_file(include_str!("../cases/results.toml"));
+}
+
+#[test]
+fn shaping() {
+    run_file(include_str!("../cases/shaping.toml"));
+}
+
 /// Goes on after a failure, so that one run names every case that fails.
 fn run_file(text: &str) {
     let file: case::File = toml::from_str(text).unwrap();

@@ -1,6 +1,6 @@
 //! `serve --http`, and a client that sends exactly what it is told to.
 
-use std::io::{BufReader, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpStream};
 
 use super::wire::{self, Message};
@@ -79,6 +79,13 @@ impl Server {
 pub struct Pending(pub BufReader<TcpStream>);
 
 impl Pending {
+    /// The next message of an event stream. Each comes in a chunk of its own, so the framing can be skipped.
+    pub fn event(&mut self) -> serde_json::Value {
+        let mut data =
+            (&mut self.0).lines().filter_map(|line| Some(line.unwrap().strip_prefix("data:")?.trim().to_owned()));
+        super::json(&data.find(|data| !data.is_empty()).expect("the stream ended"))
+    }
+
     #[track_caller]
     pub fn response(mut self) -> Message {
         Message::read(&mut self.0).expect("the server gave no response")

@@ -15,22 +15,38 @@ enum Transport {
     Http { server: Server, session: String, pending: HashMap<u64, Pending> },
 }
 
+impl Transport {
+    fn stdio(sandbox: &Sandbox, args: &str) -> Self {
+        Self::Stdio { process: sandbox.start_line(&format!("serve {args}")), unclaimed: Vec::new() }
+    }
+
+    fn http(server: Server) -> Self {
+        Self::Http { server, session: String::new(), pending: HashMap::new() }
+    }
+}
+
 pub struct Mcp {
     transport: Transport,
     pub revision: &'static str,
     /// The result of `initialize`, or of `server/discover`.
     pub greeting: Value,
+    capabilities: Value,
     last_id: u64,
 }
 
 impl Mcp {
     pub fn stdio(sandbox: &Sandbox, args: &str, revision: &'static str) -> Self {
-        let process = sandbox.start_line(&format!("serve {args}"));
-        Self::greet(Transport::Stdio { process, unclaimed: Vec::new() }, revision)
+        Self::greet(Transport::stdio(sandbox, args), revision, json!({}))
     }
 
     pub fn http(server: Server, revision: &'static str) -> Self {
-        Self::greet(Transport::Http { server, session: String::new(), pending: HashMap::new() }, revision)
+        Self::greet(Transport::http(server), revision, json!({}))
+    }
+
+    /// A client on each transport that can put questions to a person.
+    pub fn able_to_ask(sandbox: &Sandbox, args: &str, revision: &'static str) -> [Self; 2] {
+        [Transport::stdio(sandbox, args), Transport::http(Server::start(sandbox, args))]
+            .map(|transport| Self::greet(transport, revision, json!({ "elicitation": {} })))
     }
 
     /// A client on each transport for each revision, each with a new server.
@@ -40,12 +56,12 @@ impl Mcp {
         })
     }
 
-    fn greet(transport: Transport, revision: &'static str) -> Self {
-        let mut client = Self { transport, revision, greeting: Value::Null, last_id: 0 };
+    fn greet(transport: Transport, revision: &'static str, capabilities: Value) -> Self {
+        let mut client = Self { transport, revision, greeting: Value::Null, capabilities, last_id: 0 };
         if revision == NEWEST {
             client.greeting = client.result("server/discover", json!({}));
         } else {
-            let hello = json!({ "protocolVersion": revision, "capabilities": {}, "clientInfo": { "name": "tests", "version": "1" } });
+            let hello = json!({ "protocolVersion": revision, "capabilities": client.capabilities, "clientInfo": { "name": "tests", "version": "1" } });
             client.greeting = client.result("initialize", hello);
             client.notify("notifications/initialized", json!({}));
         }
@@ -62,7 +78,7 @@ impl Mcp {
         if self.revision == NEWEST {
             params["_meta"] = json!({
                 "io.modelcontextprotocol/protocolVersion": NEWEST,
-                "io.modelcontextprotocol/clientCapabilities": {},
+                "io.modelcontextprotocol/clientCapabilities": self.capabilities,
                 "io.modelcontextprotocol/clientInfo": { "name": "tests", "version": "1" },
             });
         }
@@ -85,7 +101,7 @@ impl Mcp {
                     headers.push(("mcp-name", name.unwrap_or_default()));
                 }
                 let sent = server.send("POST /mcp", &headers, text);
-                match message["id"].as_u64() {
+                match message["id"].as_u64().filter(|_| message["method"].is_string()) {
                     Some(id) => drop(pending.insert(id, sent)),
                     None => assert_eq!(sent.response().status(), 202, "{text}"),
                 }
@@ -115,6 +131,32 @@ impl Mcp {
         match &mut self.transport {
             Transport::Http { pending, .. } if self.revision == NEWEST => drop(pending.remove(&id)),
             _ => self.notify("notifications/cancelled", json!({ "requestId": id })),
+        }
+    }
+
+    /// Makes a call that asks a question, and gives it this action. Returns the question too.
+    pub fn call_and_decide(&mut self, tool: &str, input: &str, action: &str) -> (String, Answer) {
+        let (id, decision) = (self.start_call(tool, input), json!({ "action": action, "content": {} }));
+        let (question, result) = if self.revision == NEWEST {
+            let asked = result_of(self.response(id));
+            let (key, question) = asked["inputRequests"].as_object().unwrap().iter().next().unwrap();
+            let again = json!({ "name": tool, "arguments": super::json(input), "requestState": asked["requestState"], "inputResponses": { key: decision } });
+            (question.clone(), self.result("tools/call", again))
+        } else {
+            let question = self.next_message(id);
+            let reply = json!({ "jsonrpc": "2.0", "id": question["id"], "result": decision });
+            self.transmit(&reply, &reply.to_string());
+            (question, result_of(self.next_message(id)))
+        };
+        assert_eq!(question["method"], "elicitation/create");
+        (question["params"]["message"].as_str().unwrap().into(), Answer::from_result(result))
+    }
+
+    /// What the server says next in the course of a request.
+    pub fn next_message(&mut self, id: u64) -> Value {
+        match &mut self.transport {
+            Transport::Stdio { process, .. } => super::json(&process.read_line()),
+            Transport::Http { pending, .. } => pending.get_mut(&id).unwrap().event(),
         }
     }
 

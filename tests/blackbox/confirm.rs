@@ -1,0 +1,93 @@
+//! `confirm`: nothing is sent until a person accepts exactly that call.
+
+use serde_json::{Value, json};
+
+use crate::support::{Answer, Mcp, NEWEST, Sandbox, Server, assert_hides, assert_shows};
+
+fn guarded() -> Sandbox {
+    let inside = r#"auth bearer { value env "TOKEN" }; can edit note { path "/notes/{id}"; body "text" }"#;
+    Sandbox::guarding(r#"confirm "edit_note" message="Really?""#, inside).env("TOKEN", "hunter2")
+}
+
+#[test]
+fn only_an_accepted_call_is_sent() {
+    let sandbox = guarded();
+    for revision in ["2025-06-18", "2025-11-25", NEWEST] {
+        for mut client in Mcp::able_to_ask(&sandbox, "test.kdl", revision) {
+            let input = r#"{"id":7,"text":"new"}"#;
+            for action in ["decline", "cancel"] {
+                client.call_and_decide("edit_note", input, action).1.is_refused(&["Nothing was sent"]);
+            }
+            sandbox.upstream.assert_untouched();
+            let (question, answer) = client.call_and_decide("edit_note", input, "accept");
+            answer.succeeds();
+            let sent = sandbox.upstream.take_one();
+            assert_shows(&question, &["Really?", "PATCH", &sandbox.upstream.url("/notes/7"), sent.text()]);
+            assert_hides(&question, &["hunter2"]);
+        }
+    }
+}
+
+#[test]
+fn the_search_tools_ask_as_well() {
+    let sandbox = guarded();
+    for mut client in ["2025-06-18", NEWEST]
+        .into_iter()
+        .flat_map(|revision| Mcp::able_to_ask(&sandbox, "test.kdl --search", revision))
+    {
+        for (action, sent) in [("decline", 0), ("accept", 1)] {
+            client.call_and_decide("call_tool", r#"{"name":"edit_note","arguments":{"id":7}}"#, action);
+            assert_eq!(sandbox.upstream.take().len(), sent);
+        }
+    }
+}
+
+#[test]
+fn whoever_cannot_ask_is_refused_and_told_why() {
+    let sandbox = guarded();
+    for mut client in Mcp::each(&sandbox, "test.kdl", &["2024-11-05", "2025-06-18", NEWEST]) {
+        client.call("edit_note", r#"{"id":7}"#).is_refused(&["confirmation"]);
+    }
+    sandbox.pipe("run test.kdl edit_note 7", "y\n").fails(2, &["--yes"]);
+    sandbox.run("run test.kdl edit_note 7 --dry-run").succeeds();
+    sandbox.upstream.assert_untouched();
+    sandbox.run("run --yes test.kdl edit_note 7").succeeds();
+    sandbox.run(r#"call test.kdl edit_note {"id":8} --yes"#).succeeds();
+    assert_eq!(sandbox.upstream.take_lines(), ["PATCH /notes/7", "PATCH /notes/8"]);
+}
+
+/// One leg of the round trip. With a `state`, it claims that the person has accepted.
+fn round(server: &Server, token: &str, id: u32, state: Option<&Value>) -> Value {
+    let mut params = json!({ "name": "edit_note", "arguments": { "id": id }, "_meta": {
+        "io.modelcontextprotocol/protocolVersion": NEWEST,
+        "io.modelcontextprotocol/clientCapabilities": { "elicitation": {} },
+    } });
+    if let Some(state) = state {
+        params["requestState"] = state.clone();
+        params["inputResponses"] = json!({ "confirm": { "action": "accept" } });
+    }
+    let bearer = format!("Bearer {token}");
+    let headers = [
+        ("authorization", bearer.as_str()),
+        ("mcp-protocol-version", NEWEST),
+        ("mcp-method", "tools/call"),
+        ("mcp-name", "edit_note"),
+    ];
+    let message = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
+    server.request("POST /mcp", &headers, &message.to_string()).json()["result"].take()
+}
+
+#[test]
+fn an_acceptance_holds_once_for_one_caller_and_one_input_on_any_replica() {
+    let sandbox = guarded().env("ANN", "ann").env("BOB", "bob").env("TENON_CONFIRM_KEY", &"k".repeat(32));
+    let [first, second] = [(); 2].map(|()| Server::start(&sandbox, "test.kdl --token a=env:ANN --token b=env:BOB"));
+    let state = round(&first, "ann", 7, None)["requestState"].take();
+    for (token, id, state) in [("bob", 7, &state), ("ann", 8, &state), ("ann", 7, &json!("made-up"))] {
+        Answer::from_result(round(&second, token, id, Some(state))).is_refused(&["confirmation"]);
+    }
+    assert_eq!(round(&second, "ann", 7, Some(&Value::Null))["resultType"], "input_required");
+    sandbox.upstream.assert_untouched();
+    Answer::from_result(round(&second, "ann", 7, Some(&state))).succeeds();
+    Answer::from_result(round(&second, "ann", 7, Some(&state))).is_refused(&["confirmation"]);
+    sandbox.upstream.take_one();
+}

@@ -154,11 +154,14 @@ fn shared_names(loaded: &[Loaded], max_file: Option<usize>) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
     for one in loaded {
         let report = Report::default();
-        for name in one.plan.tool_names() {
-            if let Some(other) = owners.insert(&name.value, &one.file) {
+        let tools = one.plan.tool_names().map(|name| ("tool", &name.value, name.span));
+        let resources = one.plan.extras.resources.iter().map(|resource| ("resource", &resource.uri, resource.span));
+        let prompts = one.plan.extras.prompts.iter().map(|prompt| ("prompt", &prompt.name, prompt.span));
+        for (kind, name, span) in tools.chain(resources).chain(prompts) {
+            if let Some(other) = owners.insert((kind, name), &one.file) {
                 report.error(
-                    name.span,
-                    format!("the tool `{}` is also defined in {other}", name.value),
+                    span,
+                    format!("the {kind} `{name}` is also defined in {other}"),
                     "rename one, or serve the files apart",
                 );
             }

@@ -1,6 +1,6 @@
 //! What a definition offers besides calls to the upstream.
 
-use crate::diagnostic::Spanned;
+use crate::diagnostic::{Span, Spanned};
 
 #[derive(Debug, Default)]
 pub struct Extras {
@@ -15,6 +15,7 @@ pub struct Extras {
 
 #[derive(Debug)]
 pub struct Resource {
+    pub span: Span,
     pub name: String,
     pub uri: String,
     pub media_type: String,
@@ -27,6 +28,7 @@ pub struct Resource {
 
 #[derive(Debug)]
 pub struct Prompt {
+    pub span: Span,
     pub name: String,
     pub title: Option<String>,
     pub description: Option<String>,

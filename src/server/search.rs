@@ -1,15 +1,14 @@
 //! `--search`: four tools that stand for a catalogue too large to list.
 
 use rmcp::model::Tool as Listed;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::listing::{built_in, listed};
 use crate::caller::Caller;
 use crate::diagnostic::quoted;
 use crate::gateway::{Catalog, Entry};
-use crate::json::Object;
 use crate::outcome::{CallError, ErrorKind, Payload, Reply};
+use crate::{json, json_schema};
 
 const USUAL_HITS: usize = 10;
 const MOST_HITS: usize = 50;
@@ -53,41 +52,36 @@ pub enum Step {
     },
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Search {
-    query: String,
-    limit: Option<usize>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Target {
-    name: String,
-    arguments: Option<Object>,
-}
-
-fn refusal(problem: impl std::fmt::Display) -> CallError {
-    CallError::new(ErrorKind::Input, format!("The call was refused, and nothing was sent: {problem}."))
+/// Holds an input to the schema that its tool is listed with. As everywhere, a null counts as absent.
+fn checked(tool: &Listed, mut input: Value) -> Result<Value, CallError> {
+    input.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !value.is_null()));
+    let validator = json_schema::compile(&tool.schema_as_json_value())
+        .map_err(|cause| CallError::new(ErrorKind::Internal, cause))?;
+    let line = |error: jsonschema::ValidationError<'_>| {
+        let place = error.instance_path().as_str().strip_prefix('/').map_or("the input".into(), quoted);
+        format!("\n- {}", error.masked_with(place))
+    };
+    let problems: String = validator.iter_errors(&input).map(line).collect();
+    if problems.is_empty() {
+        return Ok(input);
+    }
+    Err(CallError::new(ErrorKind::Input, format!("The call was refused, and nothing was sent.{problems}")))
 }
 
 /// What a call by this name comes to. Any other tool can still be called by its own.
 pub fn resolve(name: &str, input: Value, catalog: &Catalog, caller: &Caller) -> Result<Step, CallError> {
     let answer =
         |value: Value| Ok(Step::Answer(Reply { notices: Vec::new(), payload: Payload::Json(value.to_string()) }));
-    if name == "search_tools" {
-        let Search { query, limit } = serde_json::from_value(input).map_err(refusal)?;
-        let limit = limit.unwrap_or(USUAL_HITS);
-        if !(1..=MOST_HITS).contains(&limit) || query.chars().count() > LONGEST_QUERY {
-            return Err(refusal(format_args!(
-                "`limit` is from 1 to {MOST_HITS}, and `query` at most {LONGEST_QUERY} characters"
-            )));
-        }
-        return answer(catalog.search(&query, caller).take(limit).map(hit).collect());
-    } else if !["describe_tool", "call_read_tool", "call_tool"].contains(&name) {
+    let Some(own) = search_tools().into_iter().find(|tool| tool.name == name) else {
         return Ok(Step::Call { tool: name.into(), input });
+    };
+    let mut input = checked(&own, input)?;
+    if name == "search_tools" {
+        let limit = input["limit"].as_f64().map_or(USUAL_HITS, |limit| limit as usize);
+        return answer(catalog.search(&json::plain(&input["query"]), caller).take(limit).map(hit).collect());
     }
-    let Target { name: tool, arguments } = serde_json::from_value(input).map_err(refusal)?;
+    let tool = json::plain(&input["name"]).to_string();
+    let arguments = input["arguments"].as_object_mut().map(std::mem::take);
     match (name, catalog.entry(&tool, caller)) {
         // As a result and not a protocol error: the tool that was called does exist.
         (_, Err(error)) if error.kind() == ErrorKind::NoSuchTool => {

@@ -71,6 +71,7 @@ fn read_resource<'a>(mut block: impl Block<'a>) -> Option<(Spanned<String>, Reso
     let uri =
         uri.unwrap_or_else(|| name.span.around(format!("tenon://resource/{}", crate::request::encode(&name.value))));
     let resource = Resource {
+        span: uri.span,
         name: name.value,
         uri: uri.value.clone(),
         media_type: media_type.unwrap_or(mime::TEXT_PLAIN).to_string(),
@@ -94,7 +95,7 @@ fn read_prompt<'a, B: Block<'a>>(mut block: B) -> Option<(Spanned<String>, Promp
     let arguments =
         once_each("argument", block.blocks("argument").into_iter().filter_map(read_argument), block.report());
     let (text, name) = (read_text(&mut block), name?);
-    let prompt = Prompt { name: name.value.clone(), title, description, arguments, text };
+    let prompt = Prompt { span: name.span, name: name.value.clone(), title, description, arguments, text };
     let known = || prompt.arguments.iter().map(|argument| argument.name.as_str());
     prompt.fill(|word| {
         if !word.is_empty()

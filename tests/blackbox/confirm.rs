@@ -63,7 +63,7 @@ fn round(server: &Server, token: &str, id: u32, state: Option<&Value>) -> Value 
         "io.modelcontextprotocol/clientCapabilities": { "elicitation": {} },
     } });
     if let Some(state) = state {
-        params["requestState"] = state.clone();
+        params.as_object_mut().unwrap().extend(state.as_str().map(|state| ("requestState".into(), state.into())));
         params["inputResponses"] = json!({ "confirm": { "action": "accept" } });
     }
     let bearer = format!("Bearer {token}");

@@ -68,3 +68,11 @@ fn a_node_that_names_the_wrong_thing_does_not_load() {
     let withheld = Sandbox::guarding(r#"withhold "delete_note" { reason "No undo." }"#, INSIDE);
     withheld.run("run test.kdl delete_note").fails(2, &["No undo."]);
 }
+
+#[test]
+fn files_that_are_served_together_share_no_resource_or_prompt() {
+    let beside = r#"resource "a" uri="doc://a" { text "a" }; prompt "triage" { text "a" }"#;
+    let other = Sandbox::guardfile(beside, &INSIDE.replace("get", "view"));
+    let sandbox = Sandbox::guarding(beside, INSIDE).file("other.kdl", &other);
+    sandbox.run("check test.kdl other.kdl").fails(5, &["resource `doc://a` is also", "prompt `triage` is also"]);
+}

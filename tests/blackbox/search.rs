@@ -43,6 +43,7 @@ fn every_guard_holds() {
         ("call_tool", r#"{"name":"close_issue","arguments":"{}"}"#, "arguments"),
         ("describe_tool", r#"{"name":"delete_user"}"#, "delete_user"),
         ("search_tools", "{}", "query"),
+        ("search_tools", r#"{"query":"a","limit":"5"}"#, "`limit`"),
     ] {
         client.call(tool, input).is_refused(&[word]);
     }

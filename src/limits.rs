@@ -17,12 +17,29 @@ pub struct Limits {
     pub response: usize,
     /// Only a model gets a result that is cut.
     pub result: Option<usize>,
+    pub cache: usize,
+    /// At one time.
+    pub calls: usize,
     pub timeout: Duration,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { input: 8 * MIB, response: 32 * MIB, result: None, timeout: Duration::from_secs(30) }
+        Self {
+            input: 8 * MIB,
+            response: 32 * MIB,
+            result: None,
+            cache: 64 * MIB,
+            calls: usize::MAX,
+            timeout: Duration::from_secs(30),
+        }
+    }
+}
+
+impl Limits {
+    /// How long a server that is stopping waits for its calls to end and be answered.
+    pub fn drain(&self) -> Duration {
+        self.timeout + Duration::from_secs(2)
     }
 }
 

@@ -4,6 +4,8 @@ use std::fmt;
 use std::io::ErrorKind;
 use std::path::Path;
 
+use sha2::{Digest, Sha256};
+
 use crate::diagnostic::{Diagnostic, Report, Spanned};
 use crate::limits::{GUARDFILE_BYTES, JSON_FILE_BYTES};
 use crate::openapi::Document;
@@ -18,6 +20,8 @@ pub struct Loaded {
     /// The path as the user wrote it.
     pub file: String,
     pub warnings: Vec<Diagnostic>,
+    /// SHA-256 in hex, of its text followed by the description that it is bound to.
+    pub hash: String,
 }
 
 impl Loaded {
@@ -80,7 +84,9 @@ fn compile_within(path: &Path, text: &str, max_file: Option<usize>) -> Result<Lo
     let file = path.display().to_string();
     let diagnostics = report.finish(&file, text);
     match plan {
-        Some(plan) if !diagnostics.iter().any(Diagnostic::is_error) => Ok(Loaded { plan, file, warnings: diagnostics }),
+        Some(plan) if !diagnostics.iter().any(Diagnostic::is_error) => {
+            Ok(Loaded { hash: hash(text, &plan), plan, file, warnings: diagnostics })
+        }
         _ if is_description(text) => {
             let help = format!("make a definition from it: tenon import {file} -o api.kdl");
             Err(LoadError(vec![Diagnostic::about_file(
@@ -95,6 +101,11 @@ fn compile_within(path: &Path, text: &str, max_file: Option<usize>) -> Result<Lo
 
 fn is_description(text: &str) -> bool {
     (text.contains("openapi") || text.contains("swagger")) && Document::parse(text, None).is_ok()
+}
+
+fn hash(text: &str, plan: &Plan) -> String {
+    let sources = plan.sources.iter().filter_map(|path| std::fs::read(path).ok());
+    crate::random::hex(&sources.fold(Sha256::new_with_prefix(text), Sha256::chain_update).finalize())
 }
 
 fn run_front_end(path: &Path, text: &str, max_file: Option<usize>, report: &Report) -> Option<Plan> {

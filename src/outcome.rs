@@ -68,8 +68,27 @@ pub enum ErrorKind {
     Upstream,
     /// The call did not finish by its deadline.
     Timeout,
+    /// A rate limit, or the cap on calls at once, has no room for the request. It was not sent.
+    RateLimited,
     /// A fault in tenon.
     Internal,
+}
+
+impl ErrorKind {
+    /// As audit logs and metrics have it.
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::Input => "input",
+            Self::TooLarge => "too_large",
+            Self::Policy => "policy",
+            Self::NoSuchTool => "no_such_tool",
+            Self::Setup => "setup",
+            Self::Upstream => "upstream",
+            Self::Timeout => "timeout",
+            Self::RateLimited => "rate_limited",
+            Self::Internal => "internal",
+        }
+    }
 }
 
 /// A call that was refused or failed. It never holds a credential.
@@ -83,6 +102,7 @@ pub struct Failure {
     pub reply: Reply,
     /// The call would go ahead if a person accepted this.
     pub question: Option<Question>,
+    pub retry_after: Option<std::time::Duration>,
 }
 
 /// Stands for one caller, tool, input and request.
@@ -105,7 +125,23 @@ pub fn declined() -> CallError {
 
 impl CallError {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Failure { kind, message: message.into(), reply: Reply::default(), question: None }))
+        Self(Box::new(Failure {
+            kind,
+            message: message.into(),
+            reply: Reply::default(),
+            question: None,
+            retry_after: None,
+        }))
+    }
+
+    pub(crate) fn rate_limited(problem: impl fmt::Display, wait: std::time::Duration) -> Self {
+        let wait = std::time::Duration::from_secs(wait.as_secs_f64().ceil().max(1.0) as u64);
+        let mut error = Self::new(
+            ErrorKind::RateLimited,
+            format!("{problem}. The request was not sent; retry in {}.", humantime::format_duration(wait)),
+        );
+        error.0.retry_after = Some(wait);
+        error
     }
 
     pub(crate) fn with_payload(mut self, payload: Payload) -> Self {

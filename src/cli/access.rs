@@ -65,7 +65,7 @@ fn parse_origin(text: &str) -> Result<String, &'static str> {
 }
 
 impl AccessArgs {
-    pub async fn options(self, address: SocketAddr) -> Result<HttpOptions, Exit> {
+    pub async fn options(self, address: SocketAddr, client_timeout: std::time::Duration) -> Result<HttpOptions, Exit> {
         let tokens = self.static_tokens().await?;
         let mut names = self.allow_host;
         names.extend(
@@ -82,7 +82,7 @@ impl AccessArgs {
         }
         let tls = self.tls_cert.zip(self.tls_key).map(|(certificate, key)| tls_acceptor(&certificate, &key));
         let hosts = Hosts { names, origins: self.allow_origin, takes_addresses: is_public };
-        Ok(HttpOptions { hosts, access, tls: tls.transpose().map_err(Exit::usage)? })
+        Ok(HttpOptions { client_timeout, hosts, access, tls: tls.transpose().map_err(Exit::usage)? })
     }
 
     async fn static_tokens(&self) -> Result<Vec<StaticToken>, Exit> {

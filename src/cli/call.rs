@@ -130,8 +130,10 @@ pub fn perform(
         let call = Call::new(tool, &input, &caller);
         let mut outcome = gateway.call(call).await;
         if let Some(question) = outcome::question_of(&outcome) {
-            consent.ask(&question.text)?;
-            outcome = gateway.call(Call { accepted: Some(question.fingerprint), ..call }).await;
+            outcome = match consent.ask(&question.text) {
+                Ok(()) => gateway.call(Call { accepted: Some(question.fingerprint), ..call }).await,
+                Err(error) => gateway.refuse(tool, &caller, error),
+            };
         }
         match outcome {
             Ok(reply) => print_reply(&reply, show),

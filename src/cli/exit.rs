@@ -54,7 +54,7 @@ impl From<LoadError> for Exit {
 impl From<CallError> for Exit {
     fn from(error: CallError) -> Self {
         let code = match error.kind() {
-            ErrorKind::Policy => POLICY,
+            ErrorKind::Policy | ErrorKind::RateLimited => POLICY,
             ErrorKind::Upstream | ErrorKind::Timeout => UPSTREAM,
             ErrorKind::Internal => INTERNAL,
             ErrorKind::Input | ErrorKind::TooLarge | ErrorKind::NoSuchTool | ErrorKind::Setup => USAGE,

@@ -5,6 +5,7 @@ mod call;
 mod check;
 mod exit;
 mod import;
+mod logging;
 mod login;
 mod options;
 mod print;

@@ -48,12 +48,27 @@ pub struct GatewayArgs {
     /// The longest that one call may take, retries and queueing included
     #[arg(long, value_name = "DURATION", value_parser = parse_duration, default_value = "30s", help_heading = "Limits")]
     timeout: Duration,
+    /// Append a JSON line for every request and every call's result
+    #[arg(long, value_name = "FILE", help_heading = "Operations")]
+    audit: Option<PathBuf>,
+    /// Put bodies and error messages in the audit log too
+    #[arg(long, requires = "audit", help_heading = "Operations")]
+    audit_bodies: bool,
 }
 
 impl GatewayArgs {
     pub fn options(&self) -> Result<gateway::Options, Exit> {
-        let limits = Limits { input: self.max_input, response: self.max_response, result: None, timeout: self.timeout };
-        Ok(gateway::Options { limits, ..gateway::Options::default() })
+        let limits =
+            Limits { input: self.max_input, response: self.max_response, timeout: self.timeout, ..Limits::default() };
+        let open = |path: &PathBuf| {
+            gateway::Audit::open(path.clone(), self.audit_bodies)
+                .map_err(|error| Exit::usage(format!("cannot write the audit log {}: {error}", path.display())))
+        };
+        Ok(gateway::Options {
+            limits,
+            audit: self.audit.as_ref().map(open).transpose()?,
+            ..gateway::Options::default()
+        })
     }
 
     pub fn open(&self, paths: &[impl AsRef<Path>]) -> Result<Gateway, Exit> {

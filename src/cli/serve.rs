@@ -3,14 +3,15 @@
 use std::io::IsTerminal;
 use std::net::{SocketAddr, ToSocketAddrs};
 
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
+use std::time::Duration;
 
 use super::access::AccessArgs;
+use super::logging::LogArgs;
 use super::options::{Definitions, GatewayArgs};
 use super::{Exit, block_on, print};
 use crate::demo::Demo;
+use crate::gateway::Gateway;
+use crate::limits::{parse_duration, parse_size};
 use crate::server::{self, Handler, HttpServer};
 
 #[derive(clap::Args)]
@@ -24,13 +25,24 @@ pub struct Args {
     #[arg(long)]
     search: bool,
     /// The largest result to hand to a model; larger ones are cut
-    #[arg(long, value_name = "SIZE", value_parser = crate::limits::parse_size, default_value = "64KiB", help_heading = "Limits")]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, default_value = "64KiB", help_heading = "Limits")]
     max_result: usize,
-    /// error, warn, info, debug (a line for each call) or trace
-    #[arg(long, value_name = "LEVEL", env = "TENON_LOG", default_value = "info", help_heading = "Operations")]
-    log_level: Level,
+    /// The most that cached replies may take together
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, default_value = "64MiB", help_heading = "Limits")]
+    max_cache: usize,
+    /// The most calls at one time; more are refused
+    #[arg(long, value_name = "COUNT", default_value = "512", help_heading = "Limits")]
+    max_calls: std::num::NonZeroUsize,
+    /// How long an HTTP client may be idle or stall
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration, default_value = "30s", help_heading = "Limits")]
+    client_timeout: Duration,
+    /// Pass a caller's W3C trace context on to the upstream
+    #[arg(long, help_heading = "Operations")]
+    propagate_trace: bool,
     #[command(flatten)]
     gateway: GatewayArgs,
+    #[command(flatten)]
+    log: LogArgs,
     #[command(flatten)]
     access: AccessArgs,
 }
@@ -42,33 +54,42 @@ fn parse_address(text: &str) -> Result<SocketAddr, String> {
 }
 
 pub fn run(args: Args) -> Result<(), Exit> {
-    // Libraries log whole requests, credentials included, so only tenon's own events pass.
-    let own_events = Targets::new().with_target("tenon", args.log_level);
-    tracing_subscriber::registry()
-        .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false))
-        .with(own_events)
-        .init();
+    args.log.start();
     let mut options = args.gateway.options()?;
-    options.limits.result = Some(args.max_result);
-    let gateway = crate::gateway::Gateway::new(args.gateway.file.load(&args.definitions.files)?, options);
-    let handler = Handler::new(gateway, args.search).map_err(Exit::usage)?;
+    options.limits = crate::limits::Limits {
+        result: Some(args.max_result),
+        cache: args.max_cache,
+        calls: args.max_calls.get(),
+        ..options.limits
+    };
+    options.propagates_trace = args.propagate_trace;
+    let mut watcher = server::Watcher::new(args.definitions.files, args.gateway.file.max_file);
+    let definitions = watcher.load()?;
+    server::log_warnings(&definitions);
+    let handler = Handler::new(Gateway::new(definitions, options), args.search).map_err(Exit::usage)?;
     let tools = handler.gateway.catalog().tools().count();
     block_on(1, async {
+        watcher.watch(handler.clone()).and_then(|()| handler.lifecycle.stop_on_signal()).map_err(Exit::internal)?;
         let Some(address) = args.http else {
             if std::io::stdin().is_terminal() {
                 print::note("Waiting for an MCP client on stdin. To try a tool by hand, use `tenon call`.");
             }
             return server::serve_stdio(handler).await.map_err(Exit::usage);
         };
-        let server = listen(address, handler, args.access).await?;
+        let server = listen(address, handler, args.access, args.client_timeout).await?;
         tracing::info!(tools, "listening on {}", server.url().map_err(Exit::internal)?);
         server.run().await;
         Ok(())
     })
 }
 
-async fn listen(address: SocketAddr, handler: Handler, access: AccessArgs) -> Result<HttpServer, Exit> {
-    let options = access.options(address).await?;
+async fn listen(
+    address: SocketAddr,
+    handler: Handler,
+    access: AccessArgs,
+    client_timeout: Duration,
+) -> Result<HttpServer, Exit> {
+    let options = access.options(address, client_timeout).await?;
     let scoped = handler.gateway.catalog().tools().filter(|tool| !tool.controls.scopes.is_empty()).count();
     if scoped > 0 && options.access.is_open() {
         tracing::warn!(
@@ -92,7 +113,9 @@ pub fn demo(args: DemoArgs) -> Result<(), Exit> {
     block_on(1, async {
         let demo = Demo::start().await.map_err(Exit::internal)?;
         let server = match args.http {
-            Some(address) => Some(listen(address, demo.handler.clone(), AccessArgs::default()).await?),
+            Some(address) => {
+                Some(listen(address, demo.handler.clone(), AccessArgs::default(), Duration::from_secs(30)).await?)
+            }
             None => None,
         };
         print::line(&demo.tour().await.map_err(Exit::internal)?)?;

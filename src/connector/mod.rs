@@ -36,16 +36,20 @@ pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
 
     let tls = settings::read_tls(&mut top);
 
+    let mut budget = settings::BudgetReader::new(name.as_ref().map_or("", |name| &name.value));
+    budget.read(&mut top, None);
+
     let operations = top.blocks("operations");
     if operations.is_empty() {
         top.error("has no `operations`", "add at least one operation");
     }
-    let drafts = operations.into_iter().map(|operation| operation::read(operation, &base_url));
+    let drafts = operations.into_iter().map(|operation| operation::read(operation, &base_url, &mut budget));
     let tools: Vec<Tool> = drafts.map(|draft| Tool::new(draft, &shared, context.report)).collect();
-    let names = tools.iter().map(|tool| &tool.name).filter(|name| name.span != Span::default());
-    let extras = settings::read_extras(&mut top, &Vec::from_iter(names));
+    let names = Vec::from_iter(tools.iter().map(|tool| &tool.name).filter(|name| name.span != Span::default()));
+    let (extras, budget, retries) =
+        (settings::read_extras(&mut top, &names), budget.finish(&top, &names), settings::read_retries(&mut top));
     plan::check_restrictions(&tools, true, &shared, context.report);
-    Some(Plan { name: name?.value, tools, extras, tls, sources: Vec::new() })
+    Some(Plan { name: name?.value, tools, extras, tls, budget, retries, sources: Vec::new() })
 }
 
 fn read_base_url(block: &mut Reader<'_>) -> Option<BaseUrl> {

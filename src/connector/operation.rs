@@ -17,9 +17,10 @@ const PARAMETERS: [(&str, Location); 4] = [
 ];
 
 /// What is missing has been reported, and gets a stand-in, so that the rest is checked too.
-pub fn read(mut operation: Reader<'_>, base_url: &Arc<BaseUrl>) -> Draft {
+pub fn read(mut operation: Reader<'_>, base_url: &Arc<BaseUrl>, budget: &mut settings::BudgetReader) -> Draft {
     let report = operation.report();
     let name = operation.required_text("name");
+    budget.read(&mut operation, Some(name.as_ref().map_or("", |name| &name.value)));
     let description = operation.string("description");
     let method = settings::read_method(&mut operation);
     let method = operation.require("method", method);

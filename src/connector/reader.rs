@@ -268,6 +268,12 @@ impl<'a> Block<'a> for Reader<'a> {
         self.take(key)?.as_source()
     }
 
+    fn store(&mut self) -> Option<Spanned<ValueSource>> {
+        let mut store = self.block("store")?;
+        let url = store.source("redis");
+        store.require("redis", url)
+    }
+
     fn abandon(mut self) {
         self.text = None;
         self.members.clear();

@@ -8,13 +8,14 @@ use crate::caller::Caller;
 use crate::credential::Clients;
 use crate::diagnostic::{did_you_mean, quoted};
 use crate::load::Loaded;
-use crate::outcome::{CallError, ErrorKind};
+use crate::outcome::{CallError, ErrorKind, Payload, Reply};
 use crate::plan::{Extras, Plan, Tool, Withheld};
 use crate::search;
 
 /// One definition, with its connections.
 pub struct Service {
     pub plan: Plan,
+    pub hash: String,
     pub(super) clients: Clients,
 }
 
@@ -53,7 +54,8 @@ impl Entry<'_> {
 
 impl Catalog {
     pub(super) fn new(definitions: Vec<Loaded>, ignore_proxies: bool) -> Self {
-        let service = |Loaded { plan, .. }| Service { clients: Clients::new(plan.tls.clone(), ignore_proxies), plan };
+        let service =
+            |Loaded { plan, hash, .. }| Service { clients: Clients::new(plan.tls.clone(), ignore_proxies), plan, hash };
         let services: Vec<Service> = definitions.into_iter().map(service).collect();
         let mut by_name = IndexMap::new();
         for (service, Service { plan, .. }) in services.iter().enumerate() {
@@ -97,8 +99,13 @@ impl Catalog {
         ranked.map(|slot| self.at(slot)).filter(|(_, entry)| entry.is_for(caller))
     }
 
+    /// Whoever asks.
+    pub(super) fn get(&self, name: &str) -> Option<Entry<'_>> {
+        self.by_name.get_key_value(name).map(|slot| self.at(slot).1)
+    }
+
     pub fn entry(&self, name: &str, caller: &Caller) -> Result<Entry<'_>, CallError> {
-        let Some((_, entry)) = self.by_name.get_key_value(name).map(|slot| self.at(slot)) else {
+        let Some(entry) = self.get(name) else {
             let help = did_you_mean(name, self.entries_for(caller).map(|(name, _)| name));
             return Err(CallError::new(ErrorKind::NoSuchTool, format!("There is no tool {}; {help}", quoted(name))));
         };
@@ -125,6 +132,19 @@ impl Catalog {
                 format!("{} makes no request: tenon answers it itself.", quoted(name)),
             )),
         }
+    }
+
+    /// The answer of the `server-info` tool.
+    pub(super) fn info(&self, caller: &Caller) -> Reply {
+        let names = |withheld: bool| -> Vec<&str> {
+            self.entries_for(caller)
+                .filter(|(_, entry)| matches!(entry, Entry::Withheld(_)) == withheld)
+                .map(|(name, _)| name)
+                .collect()
+        };
+        let description = self.text(|extras| &extras.description);
+        let info = serde_json::json!({ "name": self.name(), "description": description, "tools": names(false), "withheld": names(true) });
+        Reply { notices: Vec::new(), payload: Payload::Json(info.to_string()) }
     }
 
     /// The server's name: that of its definitions.

@@ -10,17 +10,41 @@ use crate::request::Request;
 use crate::response::Response;
 use crate::web::{cause, read_body};
 
+pub struct Fault {
+    pub stage: Stage,
+    pub error: CallError,
+}
+
+#[derive(PartialEq)]
+pub enum Stage {
+    /// The upstream has seen nothing of the request.
+    NotConnected,
+    Broken,
+    TooLarge,
+}
+
 pub async fn send(
     client: &reqwest::Client,
     request: Request,
     url: Url,
     limit: usize,
     masker: &Masker,
-) -> Result<Response, CallError> {
+) -> Result<Response, Fault> {
     let origin = &request.url[..url[..Position::BeforePath].len()];
+    let is_idempotent = request.method.is_idempotent();
     let failed = |error: reqwest::Error| {
-        let stage = if error.is_connect() { "Cannot connect to" } else { "Got no complete answer from" };
-        CallError::new(ErrorKind::Upstream, masker.text(&format!("{stage} {origin}: {}.", cause(error))))
+        let (stage, problem, warning) = match error.is_connect() {
+            true => (Stage::NotConnected, "Cannot connect to", String::new()),
+            false if is_idempotent => (Stage::Broken, "Got no complete answer from", String::new()),
+            false => (Stage::Broken, "Got no complete answer from", format!(" {}", super::retry::OUTCOME_UNKNOWN)),
+        };
+        Fault {
+            stage,
+            error: CallError::new(
+                ErrorKind::Upstream,
+                masker.text(&format!("{problem} {origin}: {}.{warning}", cause(error))),
+            ),
+        }
     };
     let mut outgoing = reqwest::Request::new(request.method, url);
     *outgoing.headers_mut() = request.headers;
@@ -36,7 +60,7 @@ pub async fn send(
             incoming.status(),
             show_size(limit)
         );
-        return Err(CallError::new(ErrorKind::Upstream, message));
+        return Err(Fault { stage: Stage::TooLarge, error: CallError::new(ErrorKind::Upstream, message) });
     };
     Ok(Response { status: incoming.status(), headers: std::mem::take(incoming.headers_mut()), body })
 }

@@ -1,9 +1,13 @@
 //! The requests of one call.
 
+use std::time::Duration;
+
 use http::StatusCode;
+use tokio::time::Instant;
 use url::Url;
 
-use super::{Gateway, client, redirect};
+use super::record::Record;
+use super::{Gateway, Service, budget, cache, client, paginate, redirect, retry, trace};
 use crate::credential::Resolver;
 use crate::outcome::{CallError, ErrorKind, Outcome};
 use crate::request::{LateValues, PageQuery, Prepared, Request};
@@ -11,6 +15,8 @@ use crate::response::{self, Response};
 
 pub struct Exchange<'a> {
     pub gateway: &'a Gateway,
+    pub service: &'a Service,
+    pub record: &'a Record<'a>,
     pub prepared: &'a Prepared<'a>,
     pub resolver: Resolver<'a>,
     pub late: LateValues<'a>,
@@ -21,11 +27,31 @@ impl Exchange<'_> {
         Ok(self.prepared.assemble(&self.late)?)
     }
 
-    /// The call of a tool that does not follow pages.
-    pub async fn fetch_one(&mut self, input: &serde_json::Value) -> Outcome {
+    pub async fn run(mut self, input: &serde_json::Value) -> Outcome {
+        let tool = self.prepared.tool;
+        let mut key = None;
+        if let Some(ttl) = &tool.controls.cache {
+            let key = key.insert(cache::Key::of(&self.service.hash, tool.name(), &self.request()?));
+            if let Some(reply) = self.gateway.cache.get(key, ttl.value) {
+                self.record.note_cache_hit();
+                return Ok(reply);
+            }
+        }
+        let reply = match &tool.controls.paginate {
+            Some(paginate) => Box::pin(paginate::fetch_all(&mut self, &paginate.value, input)).await?,
+            None => self.fetch_one(input).await?,
+        };
+        key.into_iter().for_each(|key| self.gateway.cache.keep(key, &reply));
+        Ok(reply)
+    }
+
+    async fn fetch_one(&mut self, input: &serde_json::Value) -> Outcome {
         let response = self.fetch(None).await?;
         let (tool, masker) = (self.prepared.tool, &self.resolver.masker);
-        response::judge(&tool.controls.shaping, input, &response, masker)?;
+        response::judge(&tool.controls.shaping, input, &response, masker).map_err(|mut error| {
+            error.0.message.extend(retry::advice(&response, &tool.method).map(|advice| format!(" {advice}")));
+            error
+        })?;
         let mut reply = response::shape(&tool.controls.shaping, &response, masker)?;
         let more = response::pages::notice(tool, || self.request().ok(), &response);
         reply.notices.extend(more.map(|notice| masker.text(&notice).into_owned()));
@@ -51,12 +77,49 @@ impl Exchange<'_> {
         self.send(request, true).await
     }
 
-    pub async fn send(&self, request: Request, is_home: bool) -> Result<Response, CallError> {
+    /// One request, with its retries. Each attempt waits its turn and is recorded first.
+    pub async fn send(&self, mut request: Request, is_home: bool) -> Result<Response, CallError> {
         let url = Url::parse(&request.url).ok().filter(|url| url.as_str() == request.url);
         let url = url.ok_or_else(|| {
             CallError::new(ErrorKind::Input, "The request's URL would change on its way out. Nothing was sent.")
         })?;
         let client = self.resolver.clients.for_url(&url, is_home).await?;
-        client::send(client, request, url, self.gateway.options.limits.response, &self.resolver.masker).await
+        let (tool, options, masker) = (self.prepared.tool, &self.gateway.options, &self.resolver.masker);
+        if options.propagates_trace && is_home {
+            trace::pass_on(&self.resolver.caller.headers, &mut request.headers);
+        }
+        let most_retries = tool.controls.retries.or(self.service.plan.retries).unwrap_or(retry::USUAL_RETRIES);
+        let mut retries = 0;
+        self.wait_for_turn().await?;
+        loop {
+            self.record.before_sending(&request, masker)?;
+            let attempt = client::send(client, request.clone(), url.clone(), options.limits.response, masker).await;
+            self.record.after_sending(attempt.as_ref().ok().map(|response| response.status));
+            let fits = |pause: &Duration| {
+                retries < most_retries && *pause < (self.record.deadline() - Instant::now()).mul_f64(0.9)
+            };
+            let Some(pause) = retry::pause_after(&attempt, &tool.method, retries).filter(fits) else {
+                return attempt.map_err(|fault| fault.error);
+            };
+            tokio::time::sleep(pause).await;
+            // The upstream's own failure says more than that there was no room for a retry.
+            if self.wait_for_turn().await.is_err() {
+                return attempt.map_err(|fault| fault.error);
+            }
+            retries += 1;
+        }
+    }
+
+    async fn wait_for_turn(&self) -> Result<(), CallError> {
+        let (budget, Gateway { windows, stores, .. }) = (&self.service.plan.budget, self.gateway);
+        budget::wait_for_turn(
+            budget,
+            self.prepared.tool.name(),
+            self.resolver.caller,
+            self.record.deadline(),
+            windows,
+            stores,
+        )
+        .await
     }
 }

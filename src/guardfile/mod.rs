@@ -22,7 +22,7 @@ use reader::Reader;
 pub use write::{is_hidden, kdl_string, kdl_word};
 
 /// Nodes beside `wrap` whose first argument names a tool.
-const ABOUT_A_TOOL: &[&str] = &["pin", "confirm", "reject-empty", "reject-empty-argument", "max-result"];
+const ABOUT_A_TOOL: &[&str] = &["pin", "confirm", "reject-empty", "reject-empty-argument", "max-result", "cache"];
 
 /// The plan is complete only if the report holds no error.
 pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
@@ -65,7 +65,12 @@ pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
     } else if !wrap.has("can") {
         wrap.error("grants nothing", "add a `can VERB RESOURCE { path \"/…\" }`");
     }
-    let extras = settings::read_extras(&mut top, &Vec::from_iter(grants.iter().map(|grant| &grant.name)));
+    let mut budget = settings::BudgetReader::new(name.as_deref().unwrap_or_default());
+    budget.read(&mut top, None);
+    grants.iter_mut().for_each(|grant| budget.read(&mut grant.node, Some(&grant.name.value)));
+    let names = Vec::from_iter(grants.iter().map(|grant| &grant.name));
+    let (extras, budget, retries) =
+        (settings::read_extras(&mut top, &names), budget.finish(&top, &names), settings::read_retries(&mut top));
     hand_nodes_to_grants(&mut top, &mut grants);
 
     for grant in grants.iter().filter(|grant| grant.node.has("op") && !wrap.has("spec")) {
@@ -81,6 +86,8 @@ pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
         tools,
         extras,
         tls,
+        budget,
+        retries,
         sources: description.map(|document| document.files).unwrap_or_default(),
     })
 }

@@ -104,6 +104,13 @@ impl<'a> Reader<'a> {
         origins.into_iter().collect::<Option<_>>().map(|origins| start.around(ValueSource(origins)))
     }
 
+    fn as_text_or_source(&mut self) -> Option<Spanned<ValueSource>> {
+        if self.arguments.len() == 1 {
+            return self.hidden_word().map(|text| text.span.around(ValueSource::literal(&text.value, text.span)));
+        }
+        self.as_source()
+    }
+
     fn as_origin(&mut self) -> Option<Origin> {
         let Some(address) = self.hidden_word() else {
             self.report_stray_value();
@@ -184,10 +191,17 @@ impl<'a> Block<'a> for Reader<'a> {
     fn source(&mut self, key: &'static str) -> Option<Spanned<ValueSource>> {
         let mut node = self.block(key)?;
         // Only a secret must say that it is a literal.
-        if node.arguments.len() == 1 && key != "value" {
-            return node.hidden_word().map(|text| text.span.around(ValueSource::literal(&text.value, text.span)));
+        if key == "value" { node.as_source() } else { node.as_text_or_source() }
+    }
+
+    fn store(&mut self) -> Option<Spanned<ValueSource>> {
+        let mut node = self.block("store")?;
+        if node.hidden_word().is_none_or(|kind| kind.value != "redis") {
+            node.error("is not of the kind `redis`", "write `store redis env \"REDIS_URL\"`, for Valkey too");
+            node.abandon();
+            return None;
         }
-        node.as_source()
+        node.as_text_or_source()
     }
 
     fn abandon(mut self) {

@@ -42,7 +42,7 @@ fn shortened(name: &str) -> String {
     if name.len() <= LONGEST {
         return name.into();
     }
-    let hash: String = Sha256::digest(name)[..3].iter().map(|byte| format!("{byte:02x}")).collect();
+    let hash = crate::random::hex(&Sha256::digest(name)[..3]);
     format!("{}_{hash}_{}", &name[..28], &name[name.len() - 28..])
 }
 

@@ -20,6 +20,20 @@ pub(super) fn check(tool: &Tool, report: &Report) {
             report.error(query.span, message, did_you_mean(name, names()));
         }
     }
+    match &controls.cache {
+        Some(cache) if !tool.is_read_only() => {
+            let message = format!("`cache` is on {}, which writes with {}", quoted(tool.name()), tool.method);
+            report.error(cache.span, message, "remove it; only GET and HEAD can be cached");
+        }
+        Some(cache) if controls.confirm.is_some() => {
+            report.error(
+                cache.span,
+                "`cache` is on a tool that has `confirm`",
+                "keep one; a cached reply is of a request that nobody was asked about",
+            );
+        }
+        _ => {}
+    }
     let Some(paginate) = &controls.paginate else { return };
     if tool.method != Method::GET {
         report.error(

@@ -18,6 +18,9 @@ pub struct Controls {
     /// What to ask a person before each request.
     pub confirm: Option<String>,
     pub paginate: Option<Spanned<Paginate>>,
+    /// How long a reply may be used again.
+    pub cache: Option<Spanned<std::time::Duration>>,
+    pub retries: Option<usize>,
     pub shaping: Shaping,
 }
 

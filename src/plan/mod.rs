@@ -5,6 +5,7 @@
 
 mod binding;
 mod body;
+mod budget;
 mod control_checks;
 mod controls;
 mod declared;
@@ -20,6 +21,7 @@ pub mod wire_name;
 
 pub use binding::{Binding, Input, Location, Source, Style, show_path};
 pub use body::{Body, Format};
+pub use budget::{Budget, RateLimit};
 pub use controls::{Controls, Fields, NextPage, Paginate, Selector, Shaping};
 pub use declared::DeclaredSchema;
 pub use extras::{Extras, Prompt, PromptArgument, Resource, Withheld};
@@ -41,8 +43,10 @@ pub struct Plan {
     pub tools: Vec<Tool>,
     pub extras: Extras,
     pub tls: Tls,
+    pub budget: Budget,
+    /// How often a request may be sent again, for a tool that does not say.
+    pub retries: Option<usize>,
     /// The other files that it was compiled from.
-    #[expect(dead_code, reason = "nothing watches a definition's files")]
     pub sources: Vec<std::path::PathBuf>,
 }
 

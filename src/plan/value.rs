@@ -76,6 +76,12 @@ pub struct Tls {
     pub identity: Option<(ValueSource, ValueSource)>,
 }
 
+impl Tls {
+    pub fn sources(&self) -> impl Iterator<Item = &ValueSource> {
+        self.authority.iter().chain(self.identity.iter().flat_map(|(certificate, key)| [certificate, key]))
+    }
+}
+
 impl Credential {
     /// What stands before the secret on the wire.
     pub fn prefix(&self) -> &str {

@@ -97,7 +97,7 @@ fn multipart(tool: &Tool, members: &[Member<'_>], content_type: &mut String, ref
     }
     // No content can hold its own hash, so no input can end a part early.
     let digest = parts.iter().fold(Sha256::new(), |hash, part| hash.chain_update(part)).finalize();
-    let boundary: String = digest[..20].iter().map(|byte| format!("{byte:02x}")).collect();
+    let boundary = crate::random::hex(&digest[..20]);
     *content_type = format!("multipart/form-data; boundary={boundary}");
     let mut bytes = Vec::new();
     for part in parts {

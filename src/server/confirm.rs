@@ -43,6 +43,12 @@ fn refused(problem: &str) -> Verdict {
     ))
 }
 
+impl Verdict {
+    pub fn unanswered() -> Self {
+        refused("and no answer came")
+    }
+}
+
 impl Confirmer {
     /// Replicas that share a key accept each other's questions.
     pub fn new() -> Result<Self, String> {
@@ -88,7 +94,7 @@ impl Confirmer {
         match answer.map(|answer| answer.action) {
             Some(ElicitationAction::Accept) => Verdict::Accepted,
             Some(_) => Verdict::Refused(outcome::declined()),
-            None => refused("and no answer came"),
+            None => Verdict::unanswered(),
         }
     }
 

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use futures_util::StreamExt;
+use rmcp::model::SubscriptionFilter;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse, Implementation,
     InitializeResult, ListPromptsResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
     ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 
@@ -22,6 +24,7 @@ use crate::outcome::{self, ErrorKind};
 #[derive(Clone)]
 pub struct Handler {
     pub gateway: Arc<Gateway>,
+    pub lifecycle: super::lifecycle::Lifecycle,
     /// Lists the search tools in place of the catalogue.
     searches: bool,
     confirmer: Arc<Confirmer>,
@@ -29,7 +32,12 @@ pub struct Handler {
 
 impl Handler {
     pub fn new(gateway: Gateway, searches: bool) -> Result<Self, String> {
-        Ok(Self { gateway: Arc::new(gateway), searches, confirmer: Arc::new(Confirmer::new()?) })
+        Ok(Self {
+            gateway: Arc::new(gateway),
+            lifecycle: Default::default(),
+            searches,
+            confirmer: Arc::new(Confirmer::new()?),
+        })
     }
 
     async fn call(
@@ -41,23 +49,34 @@ impl Handler {
             Some(Arguments(input)) => input,
             None => self.gateway.parse_input(&Value::from(params.arguments.take()).to_string()),
         };
-        let caller = caller_of(context);
+        let mut caller = caller_of(context);
+        // MCP also carries a trace context in `_meta`, which is all that stdio has.
+        for name in crate::gateway::TRACE_HEADERS.into_iter().filter(|_| self.gateway.options.propagates_trace) {
+            if let Some(value) = context.meta.get(name).and_then(|value| value.as_str()?.parse().ok()) {
+                caller.headers.insert(name, value);
+            }
+        }
         if self.searches {
             match input.and_then(|input| search::resolve(&params.name, input, &self.gateway.catalog(), &caller)) {
                 Ok(Step::Call { tool, input: inner }) => (params.name, input) = (tool.into(), Ok(inner)),
                 Ok(Step::Answer(reply)) => return Ok(result::tool_result(Ok(reply)).into()),
-                Err(error) => return Ok(result::tool_result(Err(error)).into()),
+                Err(error) => return Ok(result::tool_result(self.gateway.refuse(&params.name, &caller, error)).into()),
             }
         }
         let call = Call::new(&params.name, &input, &caller);
         let mut outcome = self.gateway.call(call).await;
         if let Some(question) = outcome::question_of(&outcome) {
             let line = take(context);
-            outcome = match Box::pin(self.confirmer.decide(question, &params, context, line)).await {
+            // A server that is stopping does not wait for a person.
+            let decision = self
+                .lifecycle
+                .stopping
+                .run_until_cancelled(Box::pin(self.confirmer.decide(question, &params, context, line)));
+            outcome = match decision.await.unwrap_or_else(Verdict::unanswered) {
                 Verdict::Accepted => {
                     Box::pin(self.gateway.call(Call { accepted: Some(question.fingerprint), ..call })).await
                 }
-                Verdict::Refused(error) => Err(error),
+                Verdict::Refused(error) => self.gateway.refuse(call.tool, &caller, error),
                 Verdict::Ask(ask) => return Ok((*ask).into()),
             };
         }
@@ -88,13 +107,53 @@ fn caller_of(context: &mut RequestContext<RoleServer>) -> Caller {
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> InitializeResult {
-        let capabilities = ServerCapabilities::builder().enable_tools().enable_resources().enable_prompts().build();
+        let capabilities = ServerCapabilities::builder()
+            .enable_tools()
+            .enable_tool_list_changed()
+            .enable_resources()
+            .enable_resources_list_changed()
+            .enable_prompts()
+            .enable_prompts_list_changed()
+            .build();
         let catalog = self.gateway.catalog();
         let mut server = Implementation::new(catalog.name(), env!("CARGO_PKG_VERSION"));
         server.description = catalog.text(|extras| &extras.description);
         let mut info = InitializeResult::new(capabilities).with_server_info(server);
         info.instructions = catalog.text(|extras| &extras.instructions);
         info
+    }
+
+    /// Only stdio gets here. Over HTTP, such a client opens a stream for notifications.
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let (changes, peer) = (self.lifecycle.changes(), context.peer);
+        tokio::spawn(changes.for_each(move |()| {
+            let peer = peer.clone();
+            async move {
+                _ = (
+                    peer.notify_tool_list_changed().await,
+                    peer.notify_resource_list_changed().await,
+                    peer.notify_prompt_list_changed().await,
+                )
+            }
+        }));
+    }
+
+    fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(requested.clone())
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let sink = context.sink();
+        // The sink refuses what the client did not ask for.
+        let notify = |()| async {
+            _ = (
+                sink.notify_tool_list_changed().await,
+                sink.notify_resource_list_changed().await,
+                sink.notify_prompt_list_changed().await,
+            )
+        };
+        self.lifecycle.changes().take_until(context.cancelled()).for_each(notify).await;
+        Ok(())
     }
 
     async fn list_tools(

@@ -1,15 +1,21 @@
 //! MCP on stdin and stdout, one message to a line.
 
+use std::collections::HashSet;
 use std::io::{self, BufRead, Read};
 use std::sync::Arc;
 
-use rmcp::model::{ClientJsonRpcMessage, GetExtensions, RequestId, ServerJsonRpcMessage};
+use futures_util::FutureExt;
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, GetExtensions, JsonRpcNotification, JsonRpcRequest,
+    RequestId, ServerJsonRpcMessage,
+};
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer, ServiceExt};
 use serde_json::json;
 use tokio::io::AsyncWriteExt;
-use tokio::sync::{Mutex, mpsc};
+use tokio::sync::{Mutex, mpsc, watch};
+use tokio::time::Instant;
 
 use super::envelope::{ALLOWANCE, Envelope};
 use super::{Handler, result};
@@ -21,7 +27,13 @@ pub async fn serve_stdio(handler: Handler) -> io::Result<()> {
     let gateway = handler.gateway.clone();
     // A thread of its own, because a read from stdin cannot be cancelled.
     std::thread::spawn(move || read_messages(&mut io::stdin().lock(), &gateway, &sender));
-    let transport = Stdio { incoming, stdout: Arc::new(Mutex::new(tokio::io::stdout())) };
+    let transport = Stdio {
+        incoming,
+        stdout: Arc::new(Mutex::new(tokio::io::stdout())),
+        handler: handler.clone(),
+        unanswered: Default::default(),
+        give_up_at: None,
+    };
     match handler.serve(transport).await {
         Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
@@ -44,6 +56,7 @@ fn read_messages(stdin: &mut impl BufRead, gateway: &Gateway, sender: &mpsc::Sen
             return Ok(());
         }
         let incoming = if line.len() == longest && !line.ends_with(b"\n") {
+            let _ = gateway.refuse("", &crate::caller::Caller::local(), request::input_too_large(limit));
             refuse_oversized(&line, stdin, limit)?
         } else if line.trim_ascii().is_empty() {
             None
@@ -121,6 +134,37 @@ impl<R: BufRead> Read for RestOfLine<'_, R> {
 struct Stdio {
     incoming: mpsc::Receiver<Incoming>,
     stdout: Arc<Mutex<tokio::io::Stdout>>,
+    handler: Handler,
+    /// The calls that must be answered before the process ends.
+    unanswered: watch::Sender<HashSet<RequestId>>,
+    give_up_at: Option<Instant>,
+}
+
+impl Stdio {
+    fn track(&self, message: &ClientJsonRpcMessage) {
+        match message {
+            ClientJsonRpcMessage::Request(JsonRpcRequest {
+                id, request: ClientRequest::CallToolRequest(_), ..
+            }) => {
+                self.unanswered.send_modify(|calls| _ = calls.insert(id.clone()));
+            }
+            ClientJsonRpcMessage::Notification(JsonRpcNotification {
+                notification: ClientNotification::CancelledNotification(cancelled),
+                ..
+            }) => {
+                self.unanswered
+                    .send_modify(|calls| calls.retain(|id| Some(id) != cancelled.params.request_id.as_ref()));
+            }
+            _ => {}
+        }
+    }
+
+    /// The SDK would wait only a few seconds for them.
+    async fn drain(&mut self) {
+        self.handler.lifecycle.stopping.cancel();
+        let deadline = *self.give_up_at.get_or_insert(Instant::now() + self.handler.gateway.options.limits.drain());
+        let _ = tokio::time::timeout_at(deadline, self.unanswered.subscribe().wait_for(HashSet::is_empty)).await;
+    }
 }
 
 async fn write_line(stdout: Arc<Mutex<tokio::io::Stdout>>, message: impl serde::Serialize) -> io::Result<()> {
@@ -135,13 +179,27 @@ impl Transport<RoleServer> for Stdio {
     type Error = io::Error;
 
     fn send(&mut self, message: ServerJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        write_line(self.stdout.clone(), message)
+        let id = match &message {
+            ServerJsonRpcMessage::Response(response) => Some(response.id.clone()),
+            ServerJsonRpcMessage::Error(error) => error.id.clone(),
+            _ => None,
+        };
+        let (written, unanswered) = (write_line(self.stdout.clone(), message), self.unanswered.clone());
+        written.inspect(move |_| unanswered.send_modify(|calls| _ = id.map(|id| calls.remove(&id))))
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
-            match self.incoming.recv().await? {
-                Incoming::Message(message) => return Some(*message),
+            let Some(Some(incoming)) = self.handler.lifecycle.stopping.run_until_cancelled(self.incoming.recv()).await
+            else {
+                self.drain().await;
+                return None;
+            };
+            match incoming {
+                Incoming::Message(message) => {
+                    self.track(&message);
+                    return Some(*message);
+                }
                 // In a task, because the SDK drops this future whenever it has something else to do.
                 Incoming::Answer(answer) => drop(tokio::spawn(write_line(self.stdout.clone(), answer))),
             }

@@ -18,8 +18,19 @@ pub fn read_controls<'a>(tool: &mut impl Block<'a>) -> Controls {
             .block("confirm")
             .map(|mut block| block.optional_subject("message").map_or("Send this request?".into(), |text| text.value)),
         paginate: tool.block("paginate").and_then(read_paginate),
+        cache: tool.block("cache").and_then(|mut block| {
+            let ttl = block.subject("ttl");
+            Some(block.span().around(block.parsed("ttl", ttl, crate::limits::parse_duration)?))
+        }),
+        retries: read_retries(tool),
         shaping: shaping::read(tool),
     }
+}
+
+pub fn read_retries<'a>(block: &mut impl Block<'a>) -> Option<usize> {
+    let count =
+        block.scalar("retries", "a whole number from 0 to 10", |value| value.as_u64().filter(|count| *count <= 10));
+    count.map(|count| count.value as usize)
 }
 
 fn read_paginate<'a>(mut block: impl Block<'a>) -> Option<Spanned<Paginate>> {

@@ -3,6 +3,7 @@
 //! Each format implements [`Block`]. A node such as `rate-limit` and its twin `rate_limit` are then
 //! one function, and cannot drift apart.
 
+mod budget;
 mod controls;
 mod extras;
 mod oauth;
@@ -17,7 +18,8 @@ use std::path::Path;
 use http::Method;
 use serde_json::{Number, Value};
 
-pub use controls::read_controls;
+pub use budget::BudgetReader;
+pub use controls::{read_controls, read_retries};
 pub use extras::read_extras;
 pub use oauth::{read_oauth, read_tls};
 pub use rule::{read_constraints, read_kind, read_style};
@@ -85,6 +87,8 @@ pub trait Block<'a>: Sized {
     fn hidden_list(&mut self, key: &'static str) -> Option<Spanned<Vec<Spanned<Value>>>>;
     fn blocks(&mut self, key: &'static str) -> Vec<Self>;
     fn source(&mut self, key: &'static str) -> Option<Spanned<crate::plan::ValueSource>>;
+    /// The URL in `store redis SOURCE`, or in `"store": {"redis": SOURCE}`.
+    fn store(&mut self) -> Option<Spanned<crate::plan::ValueSource>>;
     /// Gives up on a block that has been reported, so that its contents are not reported too.
     fn abandon(self);
 

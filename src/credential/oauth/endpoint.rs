@@ -82,7 +82,7 @@ impl Endpoint {
 
     /// The refresh token's name in the store.
     pub fn login_name(&self) -> String {
-        let hash: String = self.purpose().finalize()[..12].iter().map(|byte| format!("{byte:02x}")).collect();
+        let hash = crate::random::hex(&self.purpose().finalize()[..12]);
         format!("login/{}/{hash}", self.oauth.token_url.host_str().unwrap_or_default())
     }
 

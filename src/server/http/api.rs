@@ -24,9 +24,12 @@ pub fn error(status: StatusCode, message: &str) -> Response {
 }
 
 fn answer(status: StatusCode, outcome: Outcome) -> Response {
+    let retry_after = outcome.as_ref().err().and_then(|error| error.0.retry_after);
     let mut result = tool_result(outcome);
     result.result_type = None;
-    body::json(status, &result)
+    let mut response = body::json(status, &result);
+    response.headers_mut().extend(retry_after.map(|wait| (http::header::RETRY_AFTER, wait.as_secs().into())));
+    response
 }
 
 pub fn status_of(kind: ErrorKind) -> StatusCode {
@@ -37,6 +40,7 @@ pub fn status_of(kind: ErrorKind) -> StatusCode {
         ErrorKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         ErrorKind::Setup | ErrorKind::Internal => StatusCode::INTERNAL_SERVER_ERROR,
         ErrorKind::Upstream => StatusCode::BAD_GATEWAY,
+        ErrorKind::RateLimited => StatusCode::TOO_MANY_REQUESTS,
         ErrorKind::Timeout => StatusCode::GATEWAY_TIMEOUT,
     }
 }

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::{Stream, StreamExt, stream};
 use http::header::{CONTENT_TYPE, EXPECT};
 use http::request::Parts;
 use http::{HeaderName, HeaderValue, StatusCode};
@@ -48,9 +49,16 @@ pub fn respond(status: StatusCode, media_type: &'static str, body: impl Into<Byt
 }
 
 /// Server-sent events, one for each message.
-pub fn events(messages: impl futures_util::Stream<Item = String> + Send + 'static) -> Response {
-    let event = |message: String| Ok(hyper::body::Frame::data(format!("event: message\ndata: {message}\n\n").into()));
-    let body = http_body_util::StreamBody::new(futures_util::StreamExt::map(messages, event)).boxed_unsync();
+pub fn events(messages: impl Stream<Item = String> + Send + 'static) -> Response {
+    // A comment now and then keeps proxies from closing the stream, and finds a client that has gone.
+    let frames = stream::unfold(Box::pin(messages), |mut messages| async {
+        let text = match tokio::time::timeout(Duration::from_secs(15), messages.next()).await {
+            Ok(message) => format!("event: message\ndata: {}\n\n", message?),
+            Err(_) => ":\n\n".into(),
+        };
+        Some((Ok(hyper::body::Frame::data(text.into())), messages))
+    });
+    let body = http_body_util::StreamBody::new(frames).boxed_unsync();
     // Without this, nginx would hold the events back.
     with_header(
         respond(StatusCode::OK, "text/event-stream", "").map(|_| body),

@@ -1,20 +1,34 @@
 //! Elicitation over HTTP, for revisions before 2026-07-28.
 //!
 //! The SDK's stateless service cannot take a client's answer. So the call's response becomes a
-//! stream that carries the question, and the answer is matched to it here.
+//! stream that carries the question, and the answer is matched to it here. An answer that reaches
+//! another replica is passed on through the rate limits' store.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rmcp::model::{ElicitRequestParams, ElicitResult};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 use tokio::sync::{mpsc, oneshot};
 
 use super::session::Session;
+use crate::gateway::Gateway;
+use crate::plan::ValueSource;
+use crate::server::confirm::PATIENCE;
 
-/// The questions that wait for an answer, by session and request id.
-#[derive(Default)]
-pub struct Questions(Mutex<HashMap<(Session, String), oneshot::Sender<Value>>>);
+const POLL: std::time::Duration = std::time::Duration::from_millis(200);
+
+pub struct Questions {
+    gateway: Arc<Gateway>,
+    waiting: Mutex<HashMap<String, oneshot::Sender<Value>>>,
+}
+
+/// Only the caller and the session that were asked can answer.
+fn key((caller, session): &Session, id: &str) -> String {
+    let parts = [caller.as_bytes(), session.as_bytes(), id.as_bytes()].map(Sha256::digest).concat();
+    format!("tenon:answer:{}", crate::random::hex(&Sha256::digest(parts)))
+}
 
 /// The way from one call to its client.
 #[derive(Clone)]
@@ -25,8 +39,16 @@ pub struct Line {
 }
 
 impl Questions {
-    fn waiting(&self) -> MutexGuard<'_, HashMap<(Session, String), oneshot::Sender<Value>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn new(gateway: Arc<Gateway>) -> Self {
+        Self { gateway, waiting: Mutex::default() }
+    }
+
+    fn waiting(&self) -> MutexGuard<'_, HashMap<String, oneshot::Sender<Value>>> {
+        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn store(&self) -> Option<ValueSource> {
+        self.gateway.catalog().services.iter().find_map(|service| service.plan.budget.store.clone())
     }
 
     /// A line, and the messages that it has for the client.
@@ -35,10 +57,32 @@ impl Questions {
         (Line { questions: self.clone(), session, to_client }, messages)
     }
 
-    pub fn answer(&self, session: Session, mut message: Value) {
-        let id = message["id"].as_str().unwrap_or_default().to_owned();
-        if let Some(asker) = self.waiting().remove(&(session, id)) {
-            let _ = asker.send(message["result"].take());
+    pub async fn answer(&self, session: Session, message: Value) {
+        let key = key(&session, message["id"].as_str().unwrap_or_default());
+        let is_accepted = message["result"]["action"] == "accept";
+        let answer = json!({ "action": if is_accepted { "accept" } else { "decline" } });
+        let asker = self.waiting().remove(&key);
+        match (asker, self.store()) {
+            (Some(asker), _) => drop(asker.send(answer)),
+            (None, Some(store)) => drop(
+                self.gateway
+                    .stores
+                    .run::<()>(&store, redis::cmd("SETEX").arg(key).arg(PATIENCE.as_secs()).arg(answer.to_string()))
+                    .await,
+            ),
+            (None, None) => tracing::warn!("an answer came for a confirmation that this replica is not waiting for"),
+        }
+    }
+
+    async fn answer_from_elsewhere(&self, key: &str) -> Option<Value> {
+        let store = self.store()?;
+        loop {
+            tokio::time::sleep(POLL).await;
+            if let Ok(Some(answer)) =
+                self.gateway.stores.run::<Option<String>>(&store, redis::cmd("GET").arg(key)).await
+            {
+                return serde_json::from_str(&answer).ok();
+            }
         }
     }
 }
@@ -47,9 +91,14 @@ impl Line {
     pub async fn ask(self, form: ElicitRequestParams) -> Option<ElicitResult> {
         let (id, (sender, answer)) = (crate::random::token(), oneshot::channel());
         self.questions.waiting().retain(|_, asker| !asker.is_closed());
-        self.questions.waiting().insert((self.session, id.clone()), sender);
+        self.questions.waiting().insert(key(&self.session, &id), sender);
         let question = json!({ "jsonrpc": "2.0", "id": id, "method": "elicitation/create", "params": form });
         self.to_client.send(question.to_string()).await.ok()?;
-        serde_json::from_value(answer.await.ok()?).ok()
+        let key = key(&self.session, &id);
+        let answer = tokio::select! {
+            answer = answer => answer.ok()?,
+            Some(answer) = self.questions.answer_from_elsewhere(&key) => answer,
+        };
+        serde_json::from_value(answer).ok()
     }
 }

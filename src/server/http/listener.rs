@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper_util::rt::TokioIo;
+use hyper_util::rt::{TokioIo, TokioTimer};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -18,8 +18,6 @@ use tokio_rustls::TlsAcceptor;
 
 use super::{HttpOptions, Routes};
 use crate::server::Handler;
-
-const HANDSHAKE: Duration = Duration::from_secs(10);
 
 pub struct HttpServer {
     listener: TcpListener,
@@ -51,9 +49,11 @@ impl HttpServer {
         Ok(format!("{}://{}", self.routes.options.scheme(), self.listener.local_addr()?))
     }
 
+    /// Returns once the server has been told to stop, and its requests have been answered.
     pub async fn run(self) {
-        loop {
-            let stream = match self.listener.accept().await {
+        let (connections, handler) = (tokio_util::task::TaskTracker::new(), &self.routes.handler);
+        while let Some(accepted) = handler.lifecycle.stopping.run_until_cancelled(self.listener.accept()).await {
+            let stream = match accepted {
                 Ok((stream, _)) => stream,
                 Err(error) => {
                     // Most likely out of descriptors, which passes as connections close.
@@ -64,19 +64,34 @@ impl HttpServer {
             };
             let _ = stream.set_nodelay(true);
             let routes = self.routes.clone();
+            let patience = routes.options.client_timeout;
+            let mut stream = tokio_io_timeout::TimeoutWriter::new(stream);
+            stream.set_timeout(Some(patience));
+            let stream = Box::pin(stream);
             match routes.options.tls.clone() {
-                None => tokio::spawn(serve(stream, routes)),
-                Some(tls) => tokio::spawn(async move {
-                    if let Ok(Ok(stream)) = tokio::time::timeout(HANDSHAKE, tls.accept(stream)).await {
+                None => connections.spawn(serve(stream, routes)),
+                Some(tls) => connections.spawn(async move {
+                    if let Ok(Ok(stream)) = tokio::time::timeout(patience, tls.accept(stream)).await {
                         serve(stream, routes).await;
                     }
                 }),
             };
         }
+        drop(self.listener);
+        connections.close();
+        let _ = tokio::time::timeout(handler.gateway.options.limits.drain(), connections.wait()).await;
     }
 }
 
 async fn serve(stream: impl AsyncRead + AsyncWrite + Unpin, routes: Arc<Routes>) {
     let service = service_fn(|request| async { Ok::<_, Infallible>(routes.answer(request).await) });
-    let _ = http1::Builder::new().serve_connection(TokioIo::new(stream), service).await;
+    let mut builder = http1::Builder::new();
+    // This also ends a connection that stays idle.
+    builder.timer(TokioTimer::new()).header_read_timeout(routes.options.client_timeout);
+    let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(stream), service));
+    // A token of its own, so that connections do not contend for the shared one's lock.
+    if routes.handler.lifecycle.stopping.child_token().run_until_cancelled(connection.as_mut()).await.is_none() {
+        connection.as_mut().graceful_shutdown();
+        let _ = connection.await;
+    }
 }

@@ -36,11 +36,20 @@ impl Endpoint {
             .with_max_request_body_bytes(usize::MAX);
         let shared = handler.clone();
         let sdk = StreamableHttpService::new(move || Ok(shared.clone()), Arc::default(), config);
-        Self { handler, sdk, in_flight: Arc::default(), questions: Arc::default() }
+        Self { questions: Arc::new(Questions::new(handler.gateway.clone())), handler, sdk, in_flight: Arc::default() }
     }
 
     pub async fn answer(&self, request: Request) -> Response {
-        if request.method() != Method::POST {
+        if request.method() == Method::GET && request.headers().contains_key(session::HEADER) {
+            let notify =
+                |list| json!({ "jsonrpc": "2.0", "method": format!("notifications/{list}/list_changed") }).to_string();
+            return body::events(
+                self.handler
+                    .lifecycle
+                    .changes()
+                    .flat_map(move |()| stream::iter(["tools", "resources", "prompts"].map(notify))),
+            );
+        } else if request.method() != Method::POST {
             return self.sdk.handle(request).await.map(BodyExt::boxed_unsync);
         }
         let gateway = &self.handler.gateway;
@@ -48,6 +57,7 @@ impl Endpoint {
         let message = match body::read(&parts, incoming, &gateway.options.limits, ALLOWANCE).await {
             Ok(message) => message,
             Err(error) => {
+                let _ = gateway.refuse("", &super::caller_of(&mut parts), error.clone());
                 let answer = json!({ "jsonrpc": "2.0", "id": null, "error": ErrorData::invalid_request(error.to_string(), None) });
                 return body::json(api::status_of(error.kind()), &answer);
             }
@@ -68,7 +78,7 @@ impl Endpoint {
                 self.hand_to_sdk(parts, rest).await
             }
             ("", Some(_), Some(session)) if session::can_ask(&session) => {
-                self.questions.answer(session, serde_json::from_str(&message).unwrap_or_default());
+                self.questions.answer(session, serde_json::from_str(&message).unwrap_or_default()).await;
                 body::plain(StatusCode::ACCEPTED, "")
             }
             _ => self.hand_to_sdk(parts, rest).await,

@@ -26,8 +26,9 @@ use body::{Response, plain};
 
 type Request = http::Request<Incoming>;
 
-#[derive(Default)]
 pub struct HttpOptions {
+    /// How long a client may take to send a request's head, or stall in reading an answer.
+    pub client_timeout: std::time::Duration,
     pub hosts: Hosts,
     pub access: Access,
     pub tls: Option<tokio_rustls::TlsAcceptor>,
@@ -92,10 +93,18 @@ impl Routes {
     async fn guarded_route(&self, mut request: Request) -> Response {
         match self.options.access.identify(request.headers(), self.options.scheme()).await {
             Ok(identity) => request.extensions_mut().insert(identity),
-            Err(response) => return *response,
+            Err(response) => {
+                self.handler.gateway.metrics.unauthorized.inc();
+                return *response;
+            }
         };
         match (request.method(), request.uri().path()) {
             (_, "/mcp" | "/mcp/") => self.mcp.answer(request).await,
+            (&Method::GET, "/metrics") => body::respond(
+                StatusCode::OK,
+                "application/openmetrics-text; version=1.0.0; charset=utf-8",
+                self.handler.gateway.metrics.to_text(),
+            ),
             (&Method::POST, path) if path.starts_with("/api/") => api::call(&self.handler.gateway, request).await,
             (_, path) if path.starts_with("/api/") => {
                 body::with_header(api::error(StatusCode::METHOD_NOT_ALLOWED, "Call a tool with POST."), ALLOW, "POST")

@@ -40,6 +40,7 @@ fn follow(block: &Block, shell: &mut Shell) -> Option<String> {
         ("console", _) => return Some(replay_commands(block.text, shell)),
         ("http", _) => return Some(replay_request(block.text, shell)),
         ("sh", _) => run_cargo_lines(block.text, shell),
+        ("ini", _) => start_as_systemd_would(block.text, shell),
         (_, Some(name)) => std::fs::write(shell.path(name), block.text).unwrap(),
         ("json", _) if block.text.contains("mcpServers") => connect_as_a_client(block.text, shell),
         (label, _) => assert!(label == "text" || block.definition_format().is_some(), "untested:\n{}", block.text),
@@ -80,6 +81,16 @@ fn run_cargo_lines(text: &str, shell: &mut Shell) {
             assert!(line.starts_with("cargo "), "put `{line}` in a console block, where it is run");
         }
     }
+}
+
+/// Runs a unit's `ExecStart`, with the reader's folder in place of the system's.
+fn start_as_systemd_would(unit: &str, shell: &mut Shell) {
+    let unit = unit.replace("\\\n", "").replace("/etc/tenon/", "examples/");
+    let line = unit.lines().find_map(|line| line.strip_prefix("ExecStart=/usr/local/bin/")).unwrap();
+    for variable in Regex::new(r"env:(\w+)").unwrap().captures_iter(line) {
+        shell.run(&format!("export {0}=value-of-{0}", &variable[1]));
+    }
+    shell.run(&format!("{} &", line.replace("/var/log/tenon/", "")));
 }
 
 fn connect_as_a_client(settings: &str, shell: &Shell) {

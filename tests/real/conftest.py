@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from harness.gitea import Gitea, start_gitea
 from harness.issuer import Issuer, start_issuer
+from harness.load import Echo, start_echo
 from harness.tenon import Tenon
 
 
@@ -32,6 +33,12 @@ def shared_issuer(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Issuer]:
 def issuer(shared_issuer: Issuer) -> Issuer:
     shared_issuer.relay.take()
     return shared_issuer
+
+
+@pytest.fixture
+def echo() -> Iterator[Echo]:
+    with start_echo() as echo:
+        yield echo
 
 
 @pytest.fixture

@@ -1,0 +1,108 @@
+"""Two replicas behind a real nginx, with one real Valkey."""
+
+import json
+import math
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pytest
+from harness.clients import NEW, OLD, Client
+from harness.cluster import start_nginx, start_valkey
+from harness.gitea import Gitea
+from harness.load import Echo, guardfile, load_on
+from harness.process import free_port
+from harness.tenon import Server, Tenon
+
+KEY = {"X-Caller-Key": "key-of-one-caller"}
+
+
+@pytest.fixture
+def valkey_port(tenon: Tenon) -> int:
+    port = free_port()
+    tenon.env |= {
+        "REDIS_URL": f"redis://127.0.0.1:{port}",
+        "TENON_CONFIRM_KEY": "a key that both replicas hold, 40 long",
+    }
+    tenon.env["TENON_LOG"] = "info"
+    return port
+
+
+def shared(rate: str) -> str:
+    return f'rate-limit "{rate}" {{ store redis env "REDIS_URL"; bucket "tests" }}'
+
+
+@contextmanager
+def cluster(tenon: Tenon, definition: Path) -> Iterator[Server]:
+    with ExitStack() as stack:
+        replicas = [stack.enter_context(tenon.serve_http(definition, "--audit", f"{name}.jsonl")) for name in "ab"]
+        yield stack.enter_context(start_nginx(tenon.folder, replicas))
+
+
+def sent_by_each(tenon: Tenon) -> list[int]:
+    logs = [(tenon.folder / f"{name}.jsonl").read_text().splitlines() for name in "ab"]
+    return [sum(json.loads(line)["event"] == "request" for line in log) for log in logs]
+
+
+def test_replicas_spend_one_budget_which_outlives_them(tenon: Tenon, echo: Echo, valkey_port: int) -> None:
+    definition = tenon.write("load.kdl", guardfile(echo, beside_wrap=shared("300/1h")))
+    with start_valkey(tenon.folder, valkey_port):
+        with cluster(tenon, definition) as front, load_on(front.url, 32) as load:
+            load.wait_for("refused", 300)
+        assert (load.outcomes["ok"], sorted(load.outcomes)) == (300, ["ok", "refused"])
+        assert min(sent_by_each(tenon)) > 0
+        with cluster(tenon, definition) as front:
+            refusal = front.call("get_item", KEY, id="late")
+    assert refusal.status_code == 429 and 0 < int(refusal.headers["Retry-After"]) <= 3601
+    assert len(echo.paths) == 300
+
+
+def test_calls_wait_their_turn_in_a_shared_window(tenon: Tenon, echo: Echo, valkey_port: int) -> None:
+    definition = tenon.write("load.kdl", guardfile(echo, beside_wrap=shared("20/1s")))
+    with start_valkey(tenon.folder, valkey_port), cluster(tenon, definition) as front:
+        started = time.monotonic()
+        with load_on(front.url) as load:
+            load.wait_for("ok", 80)
+        # A slow machine only makes this easier to meet. A budget for each replica would double the count.
+        assert len(echo.paths) <= 20 * math.ceil(time.monotonic() - started)
+    assert load.outcomes == {"ok": len(echo.paths)}, load.last_refusal
+
+
+def test_calls_stop_with_valkey_and_resume_with_it(tenon: Tenon, echo: Echo, valkey_port: int) -> None:
+    definition = tenon.write("load.kdl", guardfile(echo, beside_wrap=shared("100000/1h")))
+    with ExitStack() as stack:
+        valkey = stack.enter_context(start_valkey(tenon.folder, valkey_port))
+        front = stack.enter_context(cluster(tenon, definition))
+        with load_on(front.url) as load:
+            load.wait_for("ok", 100)
+            valkey.child.kill()
+            valkey.child.wait()
+        sent = len(echo.paths)
+        with load_on(front.url) as load:
+            load.wait_for("refused", 100)
+            assert (len(echo.paths), list(load.outcomes)) == (sent, ["refused"])
+            assert "store" in load.last_refusal
+            before = sent_by_each(tenon)
+            stack.enter_context(start_valkey(tenon.folder, valkey_port))
+            load.wait_for("ok", 500)
+    assert all(now > then for now, then in zip(sent_by_each(tenon), before, strict=True))
+
+
+@pytest.mark.parametrize("language", ["python", "typescript"])
+@pytest.mark.parametrize("revision", [OLD, NEW])
+def test_a_confirmation_may_be_answered_at_the_other_replica(
+    tenon: Tenon, gitea: Gitea, valkey_port: int, language: str, revision: str
+) -> None:
+    repo = gitea.new_repository("acme")
+    grant = f'can create issue {{ path "/repos/acme/{repo}/issues"; body "title" }}'
+    definition = tenon.grant(grant, f'confirm "create_issue" message="Open it?"\n{shared("100/1h")}')
+    person = Client(language, "http", revision, answers=("accept", "decline", "accept"))
+    with (
+        start_valkey(tenon.folder, valkey_port),
+        cluster(tenon, definition) as front,
+        person.connect_to(tenon, front.mcp) as session,
+    ):
+        results = [session.call("create_issue", title=title) for title in ("First", "Unwanted", "Second")]
+    assert [result.is_error for result in results] == [False, True, False], results
+    assert [body["title"] for _, body in gitea.relay.sent()] == ["First", "Second"]

@@ -39,6 +39,7 @@ mod plan;
 mod random;
 mod request;
 mod response;
+mod review;
 mod search;
 mod secrets;
 mod server;

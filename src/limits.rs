@@ -5,6 +5,7 @@ use std::time::Duration;
 pub const KIB: usize = 1 << 10;
 pub const MIB: usize = 1 << 20;
 
+pub const USUAL_RESULT: usize = 64 * KIB;
 pub const JSON_DEPTH: usize = 128;
 pub const GUARDFILE_DEPTH: usize = 64;
 pub const GUARDFILE_BYTES: usize = 16 * MIB;

@@ -65,7 +65,7 @@ fn parse_origin(text: &str) -> Result<String, &'static str> {
 }
 
 impl AccessArgs {
-    pub async fn options(self, address: SocketAddr, client_timeout: std::time::Duration) -> Result<HttpOptions, Exit> {
+    pub async fn options(self, address: SocketAddr) -> Result<HttpOptions, Exit> {
         let tokens = self.static_tokens().await?;
         let mut names = self.allow_host;
         names.extend(
@@ -82,7 +82,13 @@ impl AccessArgs {
         }
         let tls = self.tls_cert.zip(self.tls_key).map(|(certificate, key)| tls_acceptor(&certificate, &key));
         let hosts = Hosts { names, origins: self.allow_origin, takes_addresses: is_public };
-        Ok(HttpOptions { client_timeout, hosts, access, tls: tls.transpose().map_err(Exit::usage)? })
+        Ok(HttpOptions {
+            client_timeout: std::time::Duration::from_secs(30),
+            has_ui: false,
+            hosts,
+            access,
+            tls: tls.transpose().map_err(Exit::usage)?,
+        })
     }
 
     async fn static_tokens(&self) -> Result<Vec<StaticToken>, Exit> {
@@ -126,7 +132,7 @@ fn parse_token(text: &str) -> Option<(&str, ValueSource)> {
     let (name, source) = text.split_once('=').filter(|(name, _)| !name.is_empty())?;
     let origin = match source.split_once(':')? {
         ("env", variable) => Origin::Env(variable.into()),
-        ("file", path) => Origin::File(path.into()),
+        ("file", path) => Origin::file("".as_ref(), path),
         ("secret", secret) => Origin::Secret(secret.into()),
         _ => return None,
     };

@@ -9,6 +9,7 @@ mod logging;
 mod login;
 mod options;
 mod print;
+mod review;
 mod run;
 mod secret;
 mod serve;
@@ -44,6 +45,10 @@ enum Command {
     Serve(serve::Args),
     /// Write a connector or a guardfile from an OpenAPI description
     Import(import::Args),
+    /// Show where each part of a tool's request comes from
+    Explain(review::ExplainArgs),
+    /// Tell whether an edit lets a model do more; exits 1 if it does
+    Diff(review::DiffArgs),
     /// Keep credentials in the encrypted store
     #[command(subcommand)]
     Secret(secret::Command),
@@ -66,6 +71,8 @@ pub fn main() -> ExitCode {
         Command::Run(args) => run::run(args),
         Command::Serve(args) => serve::run(args),
         Command::Import(args) => import::run(args),
+        Command::Explain(args) => review::explain(args),
+        Command::Diff(args) => review::diff(args),
         Command::Secret(command) => secret::run(command),
         Command::Login(args) => login::run(args),
         Command::Completions { shell } => {

@@ -12,7 +12,7 @@ use super::{Exit, block_on, print};
 use crate::demo::Demo;
 use crate::gateway::Gateway;
 use crate::limits::{parse_duration, parse_size};
-use crate::server::{self, Handler, HttpServer};
+use crate::server::{self, Handler, HttpOptions, HttpServer};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,6 +21,9 @@ pub struct Args {
     /// Listen on this address, such as 127.0.0.1:8080, instead of stdio
     #[arg(long, value_name = "ADDR", value_parser = parse_address)]
     http: Option<SocketAddr>,
+    /// Also serve the workbench, a page for trying the tools, at /
+    #[arg(long, requires = "http")]
+    ui: bool,
     /// List only four tools, which search the others, describe them and call them
     #[arg(long)]
     search: bool,
@@ -76,20 +79,16 @@ pub fn run(args: Args) -> Result<(), Exit> {
             }
             return server::serve_stdio(handler).await.map_err(Exit::usage);
         };
-        let server = listen(address, handler, args.access, args.client_timeout).await?;
+        let options =
+            HttpOptions { client_timeout: args.client_timeout, has_ui: args.ui, ..args.access.options(address).await? };
+        let server = listen(address, handler, options).await?;
         tracing::info!(tools, "listening on {}", server.url().map_err(Exit::internal)?);
         server.run().await;
         Ok(())
     })
 }
 
-async fn listen(
-    address: SocketAddr,
-    handler: Handler,
-    access: AccessArgs,
-    client_timeout: Duration,
-) -> Result<HttpServer, Exit> {
-    let options = access.options(address, client_timeout).await?;
+async fn listen(address: SocketAddr, handler: Handler, options: HttpOptions) -> Result<HttpServer, Exit> {
     let scoped = handler.gateway.catalog().tools().filter(|tool| !tool.controls.scopes.is_empty()).count();
     if scoped > 0 && options.access.is_open() {
         tracing::warn!(
@@ -104,7 +103,7 @@ async fn listen(
 
 #[derive(clap::Args)]
 pub struct DemoArgs {
-    /// Then keep serving the demo's tools on this address, for a client to try
+    /// Then keep serving the demo's tools on this address, for a browser or a client to try
     #[arg(long, value_name = "ADDR", value_parser = parse_address)]
     http: Option<SocketAddr>,
 }
@@ -114,14 +113,17 @@ pub fn demo(args: DemoArgs) -> Result<(), Exit> {
         let demo = Demo::start().await.map_err(Exit::internal)?;
         let server = match args.http {
             Some(address) => {
-                Some(listen(address, demo.handler.clone(), AccessArgs::default(), Duration::from_secs(30)).await?)
+                let options = HttpOptions { has_ui: true, ..AccessArgs::default().options(address).await? };
+                Some(listen(address, demo.handler.clone(), options).await?)
             }
             None => None,
         };
         print::line(&demo.tour().await.map_err(Exit::internal)?)?;
         if let Some(server) = server {
             let url = server.url().map_err(Exit::internal)?;
-            print::line(&format!("\nServing until Ctrl-C. Point an MCP client at {url}/mcp"))?;
+            print::line(&format!(
+                "\nServing until Ctrl-C. Open {url}/ in a browser, or point an MCP client at {url}/mcp"
+            ))?;
             server.run().await;
         }
         Ok(())

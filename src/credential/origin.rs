@@ -71,7 +71,7 @@ async fn read_one(origin: &Origin, caller: &Caller) -> Result<String, String> {
         Origin::Env(name) => {
             std::env::var_os(name).unwrap_or_default().into_string().map_err(|_| "it is not UTF-8 text")?
         }
-        Origin::File(path) => match text_file::read(path, MIB) {
+        Origin::File { path, .. } => match text_file::read(path, MIB) {
             Err(error) if error.kind() == NotFound => String::new(),
             other => other.map_err(|error| error.to_string())?,
         },

@@ -15,6 +15,7 @@ use crate::search;
 /// One definition, with its connections.
 pub struct Service {
     pub plan: Plan,
+    pub file: String,
     pub hash: String,
     pub(super) clients: Clients,
 }
@@ -54,8 +55,12 @@ impl Entry<'_> {
 
 impl Catalog {
     pub(super) fn new(definitions: Vec<Loaded>, ignore_proxies: bool) -> Self {
-        let service =
-            |Loaded { plan, hash, .. }| Service { clients: Clients::new(plan.tls.clone(), ignore_proxies), plan, hash };
+        let service = |Loaded { plan, file, hash, .. }| Service {
+            clients: Clients::new(plan.tls.clone(), ignore_proxies),
+            plan,
+            file,
+            hash,
+        };
         let services: Vec<Service> = definitions.into_iter().map(service).collect();
         let mut by_name = IndexMap::new();
         for (service, Service { plan, .. }) in services.iter().enumerate() {

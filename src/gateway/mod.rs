@@ -25,6 +25,7 @@ use serde_json::Value;
 
 pub use audit::Audit;
 pub use catalog::{Catalog, Entry, Service};
+pub use retry::USUAL_RETRIES;
 pub use trace::HEADERS as TRACE_HEADERS;
 
 use crate::caller::Caller;

@@ -13,7 +13,7 @@ pub struct Extras {
     pub server_info: Option<Spanned<String>>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Resource {
     pub span: Span,
     pub name: String,
@@ -26,7 +26,7 @@ pub struct Resource {
     pub text: String,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Prompt {
     pub span: Span,
     pub name: String,
@@ -36,7 +36,7 @@ pub struct Prompt {
     pub text: String,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct PromptArgument {
     pub name: String,
     pub description: Option<String>,

@@ -15,7 +15,11 @@ pub struct ValueSource(pub Vec<Origin>);
 #[derive(Clone, Debug)]
 pub enum Origin {
     Env(String),
-    File(PathBuf),
+    File {
+        path: PathBuf,
+        /// As the definition has it. Two versions of one may lie in different folders.
+        written: String,
+    },
     Literal(SecretString, Written),
     /// In the encrypted store.
     Secret(String),
@@ -126,10 +130,17 @@ impl ValueSource {
     }
 }
 
+impl Origin {
+    pub fn file(folder: &std::path::Path, written: &str) -> Self {
+        Self::File { path: folder.join(written), written: written.into() }
+    }
+}
+
 impl PartialEq for Origin {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Literal(a, _), Self::Literal(b, _)) => a.expose_secret() == b.expose_secret(),
+            (Self::File { written: a, .. }, Self::File { written: b, .. }) => a == b,
             (Self::Provider { command: a, .. }, Self::Provider { command: b, .. }) if a != b => false,
             _ => self.to_string() == other.to_string(),
         }
@@ -141,7 +152,7 @@ impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Env(name) => write!(f, "env {name}"),
-            Self::File(path) => write!(f, "file {}", path.display()),
+            Self::File { path, .. } => write!(f, "file {}", path.display()),
             Self::Literal(..) => f.write_str("literal"),
             Self::Secret(name) => write!(f, "secret {name}"),
             Self::CallerHeader(name) => write!(f, "caller-header {name}"),

@@ -70,31 +70,45 @@ pub struct LateValues<'t> {
 impl Prepared<'_> {
     pub fn assemble(&self, late: &LateValues<'_>) -> Result<Request, Refusal> {
         let mut refusal = Refusal::default();
+        let request = self.assemble_anyway(late, &mut refusal);
+        refusal.or(request)
+    }
+
+    /// For showing. The request may be sent only if `refusal` stays empty.
+    pub fn assemble_anyway(&self, late: &LateValues<'_>, refusal: &mut Refusal) -> Request {
         let mut url = String::with_capacity(late.base_url.len() + 128);
-        url += &late.base_url;
-        for piece in &self.tool.path.value.pieces {
-            match piece {
-                Piece::Text(text) => url += text,
-                Piece::Placeholder(name) => url.extend(
-                    self.parts_in(Location::Path)
-                        .filter(|part| part.name == *name)
-                        .map(|part| part.text(late, &mut refusal)),
-                ),
-            }
-        }
-        if Template::would_collapse(&url[late.base_url.len()..]) {
+        self.write_url(late, refusal, |text, _| url += text);
+        if Template::would_collapse(url[late.base_url.len()..].split('?').next().unwrap_or_default()) {
             refusal.add(&Place::Named(""), "would make a `.` or `..` segment of the path");
         }
-        for (index, part) in self.parts_in(Location::Query).enumerate() {
-            url.extend([if index == 0 { "?" } else { "&" }, &encode(&part.name), "=", &part.text(late, &mut refusal)]);
+        let body = self.body.as_ref().map(|body| body.bytes.clone());
+        Request { method: self.tool.method.clone(), url, headers: self.headers(late, refusal), body }
+    }
+
+    /// Hands `write` each stretch of the URL, with the binding that it comes from.
+    pub fn write_url(
+        &self,
+        late: &LateValues<'_>,
+        refusal: &mut Refusal,
+        mut write: impl FnMut(&str, Option<&Binding>),
+    ) {
+        write(&late.base_url, None);
+        for piece in &self.tool.path.value.pieces {
+            match piece {
+                Piece::Text(text) => write(text, None),
+                Piece::Placeholder(name) => match self.parts_in(Location::Path).find(|part| part.name == *name) {
+                    Some(part) => write(&part.text(late, refusal), Some(part.binding)),
+                    // Its input has been refused.
+                    None => write(&format!("{{{name}}}"), None),
+                },
+            }
         }
-        let headers = self.headers(late, &mut refusal);
-        refusal.or(Request {
-            method: self.tool.method.clone(),
-            url,
-            headers,
-            body: self.body.as_ref().map(|body| body.bytes.clone()),
-        })
+        for (index, part) in self.parts_in(Location::Query).enumerate() {
+            write(if index == 0 { "?" } else { "&" }, None);
+            [&encode(&part.name), "=", &part.text(late, refusal)]
+                .iter()
+                .for_each(|text| write(text, Some(part.binding)));
+        }
     }
 
     fn headers(&self, late: &LateValues<'_>, refusal: &mut Refusal) -> HeaderMap {

@@ -68,6 +68,12 @@ pub fn input_too_large(limit: usize) -> CallError {
 }
 
 pub fn build<'t>(tool: &'t Tool, input: &Value) -> Result<Prepared<'t>, Refusal> {
+    let (prepared, refusal) = build_anyway(tool, input);
+    refusal.or(prepared)
+}
+
+/// For showing: as much of the request as the input makes, and what is wrong with the input.
+pub fn build_anyway<'t>(tool: &'t Tool, input: &Value) -> (Prepared<'t>, Refusal) {
     let mut refusal = Refusal::default();
     check_not_empty(tool, input, &mut refusal);
     let input = declared::without_absent_nulls(tool, input);
@@ -99,7 +105,7 @@ pub fn build<'t>(tool: &'t Tool, input: &Value) -> Result<Prepared<'t>, Refusal>
     }
     let body = body.map(|body| body::encode(tool, body, &fields, &mut refusal));
     declared::check(tool, &input, &mut refusal);
-    refusal.or(Prepared { tool, parts, body, ignored })
+    (Prepared { tool, parts, body, ignored }, refusal)
 }
 
 /// The caller's value. Null counts as absent, unless a declared schema lets it into the body.
@@ -222,7 +228,7 @@ impl Prepared<'_> {
         (!self.ignored.is_empty()).then(|| format!("Ignored input, which was not sent: {}.", listed(&self.ignored)))
     }
 
-    fn parts_in(&self, location: Location) -> impl Iterator<Item = &Part<'_>> {
+    pub fn parts_in(&self, location: Location) -> impl Iterator<Item = &Part<'_>> {
         self.parts.iter().filter(move |part| part.binding.location == location)
     }
 }

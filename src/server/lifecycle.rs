@@ -1,6 +1,6 @@
 //! What the surfaces learn of the process: that its definitions changed, and that it is stopping.
 
-use futures_util::Stream;
+use futures_util::{Stream, StreamExt};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -25,18 +25,24 @@ impl Lifecycle {
         });
     }
 
-    /// Yields whenever the tools have been replaced, and ends when the server stops.
+    /// Yields how things stand, and again after each attempt to reload. It ends when the server stops.
+    pub fn reloads(&self) -> impl Stream<Item = Reloads> + Send + use<> {
+        let mut receiver = self.reloads.subscribe();
+        receiver.mark_changed();
+        let attempts = futures_util::stream::unfold(receiver, |mut receiver| async move {
+            receiver.changed().await.ok()?;
+            let reloads = receiver.borrow_and_update().clone();
+            Some((reloads, receiver))
+        });
+        attempts.take_until(self.stopping.clone().cancelled_owned())
+    }
+
+    /// Yields whenever the tools have been replaced.
     pub fn changes(&self) -> impl Stream<Item = ()> + Send + use<> {
-        let receiver = self.reloads.subscribe();
-        let seen = receiver.borrow().count;
-        futures_util::stream::unfold(
-            (receiver, seen, self.stopping.clone()),
-            |(mut receiver, seen, stopping)| async move {
-                let count =
-                    stopping.run_until_cancelled(receiver.wait_for(|reloads| reloads.count > seen)).await?.ok()?.count;
-                Some(((), (receiver, count, stopping)))
-            },
-        )
+        let mut seen = self.reloads.borrow().count;
+        self.reloads().filter_map(move |reloads| {
+            std::future::ready((std::mem::replace(&mut seen, reloads.count) < reloads.count).then_some(()))
+        })
     }
 
     /// Stops the server on SIGTERM or Ctrl-C, after its calls in flight. A second signal does not wait.

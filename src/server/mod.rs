@@ -7,10 +7,12 @@ mod http;
 mod lifecycle;
 mod listing;
 mod mcp;
+mod openapi;
 mod reload;
 mod result;
 mod search;
 mod stdio;
+mod workbench;
 
 pub use self::http::{Access, Hosts, HttpOptions, HttpServer, Issuer, StaticToken, tls_acceptor};
 pub use listing::list_tools;

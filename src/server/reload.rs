@@ -50,7 +50,7 @@ impl Watcher {
         let loaded = load::files(&self.definitions, self.max_file)?;
         let certificates = loaded.iter().flat_map(|one| one.plan.tls.sources()).flat_map(|source| &source.0);
         let certificates =
-            certificates.filter_map(|origin| if let Origin::File(path) = origin { Some(path) } else { None });
+            certificates.filter_map(|origin| if let Origin::File { path, .. } = origin { Some(path) } else { None });
         let named = self.definitions.iter().chain(loaded.iter().flat_map(|one| &one.plan.sources)).chain(certificates);
         let known = |path: &PathBuf| self.seen.iter().find(|(seen, _)| seen == path).cloned();
         self.seen = named.map(|path| known(path).unwrap_or_else(|| (path.clone(), stamp(path)))).collect();

@@ -80,9 +80,7 @@ pub fn read_tls<'a, B: Block<'a>>(parent: &mut B) -> Tls {
         let source = tls.source(key)?;
         super::value::check_not_from_caller(&tls, key, &source);
         Some(match source.value.as_literal() {
-            Some(path) if !path.contains("-----BEGIN") => {
-                ValueSource(vec![Origin::File(tls.context().folder.join(path))])
-            }
+            Some(path) if !path.contains("-----BEGIN") => ValueSource(vec![Origin::file(tls.context().folder, path)]),
             _ => source.value,
         })
     });

@@ -55,7 +55,7 @@ pub fn read_origin(context: &Context<'_>, kind: &Spanned<String>, address: Spann
             return None;
         }
         ("env", _) => Origin::Env(address.value.clone()),
-        ("file", _) => Origin::File(context.folder.join(&address.value)),
+        ("file", _) => Origin::file(context.folder, &address.value),
         (_, Some(command)) => Origin::Provider {
             name: kind.value.clone(),
             command: command.value.clone(),

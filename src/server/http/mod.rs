@@ -9,6 +9,7 @@ mod line;
 mod listener;
 mod mcp;
 mod session;
+mod ui;
 
 use http::header::{ACCESS_CONTROL_REQUEST_HEADERS, ALLOW};
 use http::{Method, StatusCode};
@@ -29,6 +30,7 @@ type Request = http::Request<Incoming>;
 pub struct HttpOptions {
     /// How long a client may take to send a request's head, or stall in reading an answer.
     pub client_timeout: std::time::Duration,
+    pub has_ui: bool,
     pub hosts: Hosts,
     pub access: Access,
     pub tls: Option<tokio_rustls::TlsAcceptor>,
@@ -91,15 +93,24 @@ impl Routes {
     }
 
     async fn guarded_route(&self, mut request: Request) -> Response {
+        let is_page = self.options.has_ui && request.method() == Method::GET && request.uri().path() == "/";
         match self.options.access.identify(request.headers(), self.options.scheme()).await {
             Ok(identity) => request.extensions_mut().insert(identity),
             Err(response) => {
                 self.handler.gateway.metrics.unauthorized.inc();
-                return *response;
+                return if is_page { ui::page(Some(&response)) } else { *response };
             }
         };
         match (request.method(), request.uri().path()) {
             (_, "/mcp" | "/mcp/") => self.mcp.answer(request).await,
+            _ if is_page => ui::page(None),
+            (_, path) if self.options.has_ui && path.starts_with("/ui/") => {
+                Box::pin(ui::answer(&self.handler, request)).await
+            }
+            (&Method::GET, "/openapi.json") => {
+                let (catalog, caller) = (self.handler.gateway.catalog(), caller_of(&mut request.into_parts().0));
+                body::json(StatusCode::OK, &super::openapi::describe(&catalog, &caller, !self.options.access.is_open()))
+            }
             (&Method::GET, "/metrics") => body::respond(
                 StatusCode::OK,
                 "application/openmetrics-text; version=1.0.0; charset=utf-8",

@@ -1,0 +1,13 @@
+//! What a reviewer sees: what a definition allows, and what an edit changed. Both read only the plan.
+
+mod diff;
+mod explain;
+mod offer;
+mod render;
+mod shape;
+mod subset;
+mod summary;
+
+pub use diff::diff;
+pub use explain::explain;
+pub use render::Layout;

@@ -1,0 +1,135 @@
+//! A set of JSON values, as the schemas that all hold for it.
+
+use std::cmp::Ordering;
+
+use serde_json::{Number, Value};
+
+use crate::json;
+use crate::json_schema::{reference, resolve};
+
+pub const TYPES: [&str; 7] = ["string", "integer", "number", "boolean", "array", "object", "null"];
+
+#[derive(Clone)]
+pub struct Shape<'a> {
+    /// With each `$ref` and `allOf` among them unfolded.
+    pub all: Vec<&'a Value>,
+    /// What references point into.
+    pub root: &'a Value,
+}
+
+impl<'a> Shape<'a> {
+    pub fn new(schemas: impl IntoIterator<Item = &'a Value>, root: &'a Value) -> Self {
+        let (mut all, mut pending): (Vec<&Value>, Vec<&Value>) = (Vec::new(), schemas.into_iter().collect());
+        pending.reverse();
+        while let Some(schema) = pending.pop() {
+            if !all.iter().any(|known| std::ptr::eq(*known, schema)) {
+                pending.extend(reference(schema).and_then(|to| resolve(root, to)));
+                pending.extend(schema["allOf"].as_array().into_iter().flatten());
+                all.push(schema);
+            }
+        }
+        Self { all, root }
+    }
+
+    pub fn and(&self, schema: &'a Value) -> Self {
+        Self::new(self.all.iter().copied().chain([schema]), self.root)
+    }
+
+    pub fn values_of(&self, keyword: &str) -> impl Iterator<Item = &'a Value> {
+        self.all.iter().filter_map(move |schema| schema.get(keyword))
+    }
+
+    /// Here `number` stands for the numbers that are not integers.
+    pub fn types(&self) -> Vec<&'static str> {
+        let allows = |schema: &Value, kind: &str| allows_type(schema, kind) && fits_a_branch(schema, kind);
+        TYPES.into_iter().filter(|kind| self.all.iter().all(|schema| allows(schema, kind))).collect()
+    }
+
+    pub fn may_be(&self, kind: &str) -> bool {
+        self.types().contains(&kind)
+    }
+
+    /// A list that holds every value of the set, if there is one.
+    pub fn choices(&self) -> Option<Vec<&'a Value>> {
+        let lists: Vec<&[Value]> =
+            self.values_of("enum").map(json::each).chain(self.values_of("const").map(std::slice::from_ref)).collect();
+        let types = self.types();
+        Some(
+            lists
+                .first()?
+                .iter()
+                .filter(|choice| lists.iter().all(|list| list.contains(choice)) && types.contains(&type_of(choice)))
+                .collect(),
+        )
+    }
+
+    /// The tightest bound that `keyword` sets.
+    pub fn bound(&self, keyword: &str) -> Option<&'a Number> {
+        let is_lower = keyword.to_lowercase().contains("min");
+        let order = |a: &&Number, b: &&Number| if is_lower { json::compare(b, a) } else { json::compare(a, b) };
+        self.values_of(keyword).filter_map(Value::as_number).min_by(order)
+    }
+
+    /// Whether no number of the set lies on this side of `limit`, or on it if `is_exclusive`.
+    pub fn stays_clear(&self, side: Ordering, limit: &Number, is_exclusive: bool) -> bool {
+        let (inclusive, exclusive) =
+            if side == Ordering::Less { ("minimum", "exclusiveMinimum") } else { ("maximum", "exclusiveMaximum") };
+        let order = |keyword| self.bound(keyword).map(|bound| json::compare(bound, limit));
+        order(exclusive).is_some_and(|order| order != side)
+            || order(inclusive).is_some_and(|order| order != side && !(is_exclusive && order.is_eq()))
+    }
+
+    pub fn requires(&self, key: &str) -> bool {
+        self.values_of("required").flat_map(json::each).any(|name| name == key)
+    }
+
+    pub fn keys(&self) -> indexmap::IndexSet<&'a str> {
+        self.values_of("properties")
+            .filter_map(Value::as_object)
+            .flat_map(|named| named.keys().map(String::as_str))
+            .collect()
+    }
+
+    /// The values under a key of an object. `None` stands for any key that is not among [`Self::keys`].
+    pub fn member(&self, key: Option<&str>) -> Self {
+        let schema_in = |schema: &&'a Value| {
+            let others = || schema.get("additionalProperties").filter(|_| schema.get("patternProperties").is_none());
+            key.and_then(|key| schema["properties"].get(key)).or_else(others)
+        };
+        Self::new(self.all.iter().filter_map(schema_in), self.root)
+    }
+
+    pub fn items(&self) -> Self {
+        Self::new(
+            self.all
+                .iter()
+                .filter(|schema| schema.get("prefixItems").is_none())
+                .filter_map(|schema| schema.get("items")),
+            self.root,
+        )
+    }
+}
+
+pub fn allows_type(schema: &Value, kind: &str) -> bool {
+    let is_named = |name: &Value| name == kind || (name == "number" && kind == "integer");
+    schema != false && schema.get("type").is_none_or(|names| json::each(names).iter().any(is_named))
+}
+
+fn fits_a_branch(schema: &Value, kind: &str) -> bool {
+    ["anyOf", "oneOf"]
+        .iter()
+        .filter_map(|keyword| schema[keyword].as_array())
+        .all(|branches| branches.iter().any(|branch| allows_type(branch, kind)))
+}
+
+fn type_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(number) if number.as_f64().is_some_and(|number| number.fract() == 0.0) => "integer",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    }
+}

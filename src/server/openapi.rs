@@ -1,0 +1,87 @@
+//! The `/api/{tool}` routes as an OpenAPI description, for clients that do not speak MCP.
+
+use serde_json::{Value, json};
+
+use super::listing::list_tools;
+use crate::caller::Caller;
+use crate::gateway::Catalog;
+use crate::json_schema::{children_mut, reference};
+
+const FAILURES: [(&str, &str); 8] = [
+    ("400", "The input is refused. Nothing was sent."),
+    ("403", "The definition forbids this call, or it needs a person's confirmation. Nothing was sent."),
+    ("404", "There is no such tool."),
+    ("413", "The input is too large."),
+    ("429", "A rate limit has no room. See Retry-After."),
+    ("500", "The server is not set up right."),
+    ("502", "The upstream failed."),
+    ("504", "The call timed out."),
+];
+
+pub fn describe(catalog: &Catalog, caller: &Caller, needs_token: bool) -> Value {
+    let result = |description: &str| json!({ "description": description, "content": { "application/json": { "schema": { "$ref": "#/components/schemas/tenon.Result" } } } });
+    let mut document = json!({
+        "openapi": "3.1.0",
+        "info": { "title": catalog.name(), "version": env!("CARGO_PKG_VERSION") },
+        "servers": [{ "url": "/" }],
+        "paths": {},
+        "components": { "schemas": { "tenon.Result": result_schema() } },
+    });
+    catalog
+        .text(|extras| &extras.description)
+        .into_iter()
+        .for_each(|text| document["info"]["description"] = text.into());
+    let mut responses = json!({ "200": { "$ref": "#/components/responses/200" } });
+    for (status, description) in [("200", "Done.")]
+        .into_iter()
+        .chain(FAILURES)
+        .chain(needs_token.then_some(("401", "The token is missing or not valid.")))
+    {
+        document["components"]["responses"][status] = result(description);
+        responses[status] = json!({ "$ref": format!("#/components/responses/{status}") });
+    }
+    if needs_token {
+        document["components"]["securitySchemes"] = json!({ "token": { "type": "http", "scheme": "bearer" } });
+        document["security"] = json!([{ "token": [] }]);
+    }
+    for tool in list_tools(catalog, caller) {
+        let mut schema = Value::from((*tool.input_schema).clone());
+        // Only a recursive schema has references, and those need a place to point to.
+        let place = format!("#/components/schemas/{}", tool.name);
+        if move_references(&mut schema, &place) {
+            document["components"]["schemas"][&*tool.name] = std::mem::replace(&mut schema, json!({ "$ref": place }));
+        }
+        let mut operation = json!({ "operationId": tool.name, "description": tool.description, "requestBody": { "required": true }, "responses": responses });
+        operation["requestBody"]["content"]["application/json"]["schema"] = schema;
+        document["paths"][format!("/api/{}", tool.name)]["post"] = operation;
+    }
+    document
+}
+
+/// Returns whether there were any.
+fn move_references(schema: &mut Value, place: &str) -> bool {
+    let moved = reference(schema).map(|target| format!("{place}{}", target.trim_start_matches('#')));
+    let has_own = moved.map(|target| schema["$ref"] = target.into()).is_some();
+    children_mut(schema).fold(has_own, |has_any, child| move_references(child, place) | has_any)
+}
+
+fn result_schema() -> Value {
+    let text = json!({ "type": "string" });
+    let block = json!({
+        "type": "object",
+        "required": ["type"],
+        "properties": {
+            "type": { "type": "string", "enum": ["text", "image", "audio", "resource"] },
+            "text": text,
+            "data": text,
+            "mimeType": text,
+            "resource": { "type": "object" },
+        },
+    });
+    json!({
+        "type": "object",
+        "description": "An MCP tool result. The payload is in the last block, and any notices come before it.",
+        "required": ["content"],
+        "properties": { "content": { "type": "array", "items": block }, "isError": { "type": "boolean" } },
+    })
+}

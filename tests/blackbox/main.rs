@@ -3,16 +3,23 @@
 
 mod acceptance;
 mod access;
+mod audit;
+mod budgets;
+mod cache;
 mod cli;
 mod confirm;
 mod extras;
+mod hostile;
 mod http;
 mod import;
 mod leaks;
 mod limits;
 mod oauth;
+mod operations;
 mod pages;
 mod protocol;
+mod reload;
+mod retries;
 mod search;
 mod secrets;
 mod shaping;

@@ -114,7 +114,7 @@ impl Mcp {
         self.transmit(&message, &message.to_string());
     }
 
-    fn start_request(&mut self, method: &str, params: Value, arguments: &str) -> u64 {
+    pub fn start_request(&mut self, method: &str, params: Value, arguments: &str) -> u64 {
         self.last_id += 1;
         let mut message = self.message(method, params);
         message["id"] = self.last_id.into();

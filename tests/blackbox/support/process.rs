@@ -86,6 +86,11 @@ impl Process {
     #[track_caller]
     pub fn finish(&mut self) -> Finished {
         drop(self.child.stdin.take());
+        self.await_end()
+    }
+
+    #[track_caller]
+    pub fn await_end(&mut self) -> Finished {
         wait_until("tenon ends", || self.stdout.reader.is_finished() && self.stderr.reader.is_finished());
         let bytes = self.stdout.bytes.lock().unwrap().clone();
         Finished {
@@ -94,6 +99,12 @@ impl Process {
             stdout: self.stdout.text(),
             stderr: self.stderr.text(),
         }
+    }
+
+    /// `name` is such as `TERM`.
+    pub fn signal(&self, name: &str) {
+        let line = format!("kill -s {name} {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
     }
 
     pub fn kill(&mut self) -> Finished {

@@ -12,11 +12,12 @@ pub struct Sandbox {
     pub upstream: Upstream,
     folder: TempDir,
     env: Vec<(String, String)>,
+    memory_cap_mib: Option<usize>,
 }
 
 impl Sandbox {
     pub fn empty() -> Self {
-        Self { upstream: Upstream::start(), folder: TempDir::new().unwrap(), env: Vec::new() }
+        Self { upstream: Upstream::start(), folder: TempDir::new().unwrap(), env: Vec::new(), memory_cap_mib: None }
     }
 
     /// With `test.kdl`, which holds these grants and needs no credential.
@@ -62,6 +63,11 @@ impl Sandbox {
         self
     }
 
+    /// Past this much heap and stack, an allocation fails and the binary aborts.
+    pub fn memory_cap(self, mib: usize) -> Self {
+        Self { memory_cap_mib: Some(mib), ..self }
+    }
+
     /// Replaces `UPSTREAM` with the upstream's address.
     pub fn fill(&self, text: &str) -> String {
         text.replace("UPSTREAM", &self.upstream.address.to_string())
@@ -88,7 +94,11 @@ impl Sandbox {
     }
 
     pub fn start(&self, args: &[&str]) -> Process {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tenon"));
+        let binary = env!("CARGO_BIN_EXE_tenon");
+        let mut command = Command::new(if self.memory_cap_mib.is_some() { "sh" } else { binary });
+        if let Some(mib) = self.memory_cap_mib {
+            command.args(["-c", &format!(r#"ulimit -d {} && exec "$0" "$@""#, mib << 10), binary]);
+        }
         command.args(args).current_dir(&self.folder).env_clear().env("HOME", self.folder.path());
         command.env("TENON_HOME", self.path("home"));
         command.envs(std::env::var_os("PATH").map(|path| ("PATH", path))).envs(self.env.clone());

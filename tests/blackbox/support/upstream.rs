@@ -166,6 +166,23 @@ impl Upstream {
         *self.state.script.lock().unwrap() = Arc::new(script);
     }
 
+    /// Gives these replies in turn, and then the last one for good.
+    pub fn replies(&self, replies: impl Into<Vec<Reply>>) {
+        let (replies, next) = (replies.into(), AtomicUsize::new(0));
+        self.script(move |_| replies[next.fetch_add(1, SeqCst).min(replies.len() - 1)].clone());
+    }
+
+    /// Holds every reply back until the gate opens.
+    pub fn hold(&self) -> Gate {
+        let gate = Gate::default();
+        let held = gate.clone();
+        self.script(move |_| {
+            held.wait();
+            Reply::ok()
+        });
+        gate
+    }
+
     /// The requests since the last `take`.
     pub fn take(&self) -> Vec<Message> {
         std::mem::take(&mut self.state.requests.lock().unwrap())

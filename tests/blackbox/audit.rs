@@ -1,0 +1,96 @@
+//! `--audit`: every call is on record, and a request is on record before it leaves.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::support::{Sandbox, Server, assert_hides, assert_shows, json};
+
+fn audited() -> Sandbox {
+    let inside = r#"
+        auth query-param { param "key" { value env "KEY" } }
+        restrict owner matches "acme"
+        can create note { path "/{owner}/notes"; body "text" }"#;
+    Sandbox::guarding("", inside).env("KEY", "hunter2").env("ANN", "token-of-ann")
+}
+
+fn records(sandbox: &Sandbox, file: &str) -> Vec<Value> {
+    sandbox.read(file).lines().map(json).collect()
+}
+
+const INPUT: &str = r#"{"owner":"acme","text":"private"}"#;
+
+#[test]
+fn a_request_is_recorded_first_and_its_result_after() {
+    let sandbox = audited();
+    let gate = sandbox.upstream.hold();
+    let server = Server::start(&sandbox, "test.kdl --audit log --token ann=env:ANN");
+    let pending = server.send("POST /api/create_note", &[("authorization", "Bearer token-of-ann")], INPUT);
+    sandbox.upstream.await_requests(1);
+    let [request] = records(&sandbox, "log").try_into().unwrap();
+    assert_eq!([&request["tool"], &request["method"]], ["create_note", "POST"]);
+    assert_eq!(request["url"], sandbox.upstream.url("/acme/notes?key=***"));
+    assert_shows(request["caller"].as_str().unwrap(), &["ann"]);
+    humantime::parse_rfc3339(request["time"].as_str().unwrap()).unwrap();
+    gate.open();
+    pending.response();
+    let [_, result] = records(&sandbox, "log").try_into().unwrap();
+    assert_eq!([&result["version"], &result["status"]], [1, 200]);
+    assert!(result["call"] == request["call"] && result["duration_ms"].is_number(), "{result}");
+    assert_hides(&sandbox.read("log"), &["hunter2", "token-of-ann", "private"]);
+}
+
+#[test]
+fn refusals_are_recorded_on_every_surface() {
+    let sandbox = audited();
+    let refused = [r#"{"owner":"rival"}"#, r#"{"owner":"acme","text":["private"]}"#, r#"{"a":1,"a":2}"#];
+    for mut caller in sandbox.callers("test.kdl --audit log") {
+        refused.iter().for_each(|input| assert!(caller.call("create_note", input).failed));
+    }
+    sandbox.run("run --audit log test.kdl create_note rival").exits(2);
+    Server::start(&sandbox, "test.kdl --audit log").call("no%0Asuch", "");
+    let records = records(&sandbox, "log");
+    assert_eq!(records.len(), 14);
+    assert!(records.iter().all(|record| record["decision"] == "refused"), "{records:?}");
+    assert_hides(&sandbox.read("log"), &["private"]);
+}
+
+#[test]
+fn bodies_are_recorded_on_request_and_the_hash_follows_the_definition() {
+    let sandbox = audited();
+    let hash = || {
+        sandbox.run(&format!("call test.kdl create_note {INPUT} --audit log --audit-bodies")).succeeds();
+        records(&sandbox, "log").pop().unwrap()["definition"].take()
+    };
+    let first = hash();
+    assert_eq!(hash(), first);
+    sandbox.write("test.kdl", &sandbox.read("test.kdl").replace("/notes", "/memos"));
+    assert_ne!(hash(), first);
+    assert_shows(&sandbox.read("log"), &["private"]);
+    assert_hides(&sandbox.read("log"), &["hunter2"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn what_cannot_be_recorded_is_not_sent() {
+    let sandbox = audited();
+    for file in ["/dev/full", "missing/log"] {
+        sandbox.run(&format!("call test.kdl create_note {INPUT} --audit {file}")).fails(5, &["audit"]);
+    }
+    sandbox.upstream.assert_untouched();
+}
+
+#[test]
+fn the_log_can_be_rotated_by_rename_or_by_truncation() {
+    let sandbox = audited();
+    let server = Server::start(&sandbox, "test.kdl --audit log");
+    server.call("create_note", INPUT);
+    fs::rename(sandbox.path("log"), sandbox.path("log.1")).unwrap();
+    server.process.signal("HUP");
+    server.process.await_line("reloaded");
+    server.call("create_note", INPUT);
+    assert_eq!([records(&sandbox, "log.1").len(), records(&sandbox, "log").len()], [2, 2]);
+    sandbox.write("log", "");
+    server.call("create_note", INPUT);
+    assert_eq!(records(&sandbox, "log").len(), 2);
+}

@@ -1,6 +1,6 @@
 //! `cache`: what counts as the same request, and what is never kept.
 
-use crate::support::{Reply, Sandbox, Server, wait_until};
+use crate::support::{Answer, Reply, Sandbox, Server, Surface, wait_until};
 
 const CACHE: &str = r#"cache "get_a" ttl="1h""#;
 const GRANT: &str = r#"can get a { path "/a"; query "q"; headers { field "h" type="string" upstream="X-H" } }"#;
@@ -13,7 +13,7 @@ fn caching(beside: &str) -> Sandbox {
 fn a_hit_needs_the_same_request_and_spends_no_budget() {
     let sandbox = caching(&format!("{CACHE}; rate-limit \"3/1h\""));
     sandbox.upstream.replies(["1", "2", "3"].map(Reply::json));
-    let mut caller = crate::support::Surface::Stdio.open(&sandbox, "test.kdl");
+    let mut caller = Surface::Stdio.open(&sandbox, "test.kdl");
     for _ in 0..2 {
         let payloads =
             ["{}", r#"{"q":"a"}"#, r#"{"h":"a"}"#].map(|input| caller.call("get_a", input).succeeds().payload);
@@ -27,7 +27,8 @@ fn an_answer_is_kept_for_its_own_credential_and_stays_masked() {
     sandbox.upstream.script(|request| Reply::of("text/plain", request.header("authorization").unwrap()));
     let server = Server::start(&sandbox, "test.kdl");
     for key in ["hunter2-ann", "hunter2-bob", "hunter2-ann", "hunter2-bob"] {
-        assert_eq!(server.request("POST /api/get_a", &[("x-key", key)], "").json()["content"][0]["text"], "Bearer ***");
+        let response = server.request("POST /api/get_a", &[("x-key", key)], "");
+        assert_eq!(Answer::from_result(response.json()).payload, "Bearer ***");
     }
     assert_eq!(sandbox.upstream.take().len(), 2);
     assert_eq!(server.call("get_a", "").status(), 403);

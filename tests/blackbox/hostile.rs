@@ -1,7 +1,7 @@
 //! The default limits, against far too much, in a process that has little memory to spare.
 
 use crate::limits::gzip;
-use crate::support::{Delivery, Reply, Sandbox, Surface, assert_shows};
+use crate::support::{Delivery, Mcp, NEWEST, Reply, Sandbox, Server, Surface, assert_shows};
 
 const GRANT: &str = r#"can create a { path "/a"; body { array "text" raw=#true } }"#;
 
@@ -10,13 +10,19 @@ fn a_huge_or_deep_call_is_refused_without_being_held() {
     let sandbox = Sandbox::granting(GRANT).memory_cap(48);
     let huge = format!(r#"{{"text":["{}"]}}"#, "a".repeat(50_000_000));
     let deep = format!(r#"{{"text":{}{}}}"#, "[".repeat(100_000), "]".repeat(100_000));
-    for surface in Surface::ALL {
+    for surface in [Surface::Stdio, Surface::Api, Surface::Call] {
         let mut caller = surface.open(&sandbox, "test.kdl");
         caller.call("create_a", &huge).is_refused(&["--max-input"]);
         caller.call("create_a", &deep).is_refused(&["128"]);
         caller.call("create_a", "{}").succeeds();
         sandbox.upstream.take_one();
     }
+    // Over HTTP the message is refused unread, so there is no request id to give a tool result to.
+    let server = Server::start(&sandbox, "test.kdl");
+    let refused = server.send_mcp(&[], "tools/call", serde_json::json!({ "name": huge })).response();
+    assert_eq!(refused.status(), 413);
+    assert_shows(refused.text(), &["--max-input"]);
+    Mcp::http(server, NEWEST).call("create_a", &deep).is_refused(&["128"]);
     sandbox.pipe("run test.kdl create_a --body-file -", &huge).fails(5, &["--max-input"]);
     sandbox.pipe("run test.kdl create_a --body-file -", &deep).fails(5, &["128"]);
 }

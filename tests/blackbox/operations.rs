@@ -13,7 +13,7 @@ fn sigterm_lets_calls_in_flight_finish() {
         let (gate, id) = (sandbox.upstream.hold(), client.start_call("get_a", "{}"));
         sandbox.upstream.await_requests(1);
         client.process().signal("TERM");
-        client.process().await_line("drain");
+        client.process().await_line("stopping");
         gate.open();
         client.answer(id).succeeds();
         client.process().await_end().succeeds();

@@ -18,6 +18,10 @@ use crate::{request, text_file};
 
 pub type Response = http::Response<UnsyncBoxBody<Bytes, Infallible>>;
 
+/// How long a client has to send a body. The listener puts it in each request's extensions.
+#[derive(Clone, Copy)]
+pub struct Patience(pub Duration);
+
 /// `allowance` is what the body may hold besides a tool's input.
 pub async fn read(parts: &Parts, mut body: Incoming, limits: &Limits, allowance: usize) -> Result<String, CallError> {
     let limit = limits.input.saturating_add(allowance);
@@ -25,11 +29,12 @@ pub async fn read(parts: &Parts, mut body: Incoming, limits: &Limits, allowance:
         CallError::new(ErrorKind::Input, format!("Cannot read the request's body: {cause}."))
     };
     if body.size_hint().lower() <= limit as u64 {
-        match tokio::time::timeout(limits.timeout, Limited::new(&mut body, limit).collect()).await {
+        let patience = parts.extensions.get().map_or(limits.timeout, |Patience(patience)| *patience);
+        match tokio::time::timeout(patience, Limited::new(&mut body, limit).collect()).await {
             Ok(Ok(collected)) => return text_file::decode(collected.to_bytes()).map_err(|error| unreadable(&error)),
             Ok(Err(error)) if error.is::<LengthLimitError>() => {}
             Ok(Err(error)) => return Err(unreadable(&error)),
-            Err(_) => return Err(unreadable(&"it came too slowly")),
+            Err(_) => return Err(unreadable(&"it came too slowly (--client-timeout)")),
         }
     }
     // A client that is still sending would see a reset, and never the refusal.

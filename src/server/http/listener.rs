@@ -84,7 +84,10 @@ impl HttpServer {
 }
 
 async fn serve(stream: impl AsyncRead + AsyncWrite + Unpin, routes: Arc<Routes>) {
-    let service = service_fn(|request| async { Ok::<_, Infallible>(routes.answer(request).await) });
+    let service = service_fn(|mut request| {
+        request.extensions_mut().insert(super::body::Patience(routes.options.client_timeout));
+        async { Ok::<_, Infallible>(routes.answer(request).await) }
+    });
     let mut builder = http1::Builder::new();
     // This also ends a connection that stays idle.
     builder.timer(TokioTimer::new()).header_read_timeout(routes.options.client_timeout);

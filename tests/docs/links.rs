@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use crate::page::Page;
-use crate::{assert_none, entries, read, root};
+use crate::{assert_none, read, root};
 
 /// The anchors that GitHub gives a page's headings.
 fn anchors(page: &Page) -> Vec<String> {
@@ -33,7 +33,7 @@ fn every_link_has_a_target() {
 #[test]
 fn the_readme_lists_every_page() {
     let readme = read("README.md");
-    for page in entries("docs") {
+    for page in Page::in_docs() {
         let link = format!("(docs/{})", page.file_name().unwrap().display());
         assert!(readme.contains(&link), "the README has no link {link}");
     }

@@ -25,7 +25,11 @@ fn fenced() -> Regex {
 
 impl Page {
     pub fn all() -> Vec<Self> {
-        std::iter::once(root().join("README.md")).chain(entries("docs")).map(Self::at).collect()
+        std::iter::once(root().join("README.md")).chain(Self::in_docs()).map(Self::at).collect()
+    }
+
+    pub fn in_docs() -> impl Iterator<Item = PathBuf> {
+        entries("docs").into_iter().filter(|path| path.extension().is_some_and(|extension| extension == "md"))
     }
 
     pub fn at(path: PathBuf) -> Self {

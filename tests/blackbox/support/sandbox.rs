@@ -99,10 +99,22 @@ impl Sandbox {
         if let Some(mib) = self.memory_cap_mib {
             command.args(["-c", &format!(r#"ulimit -d {} && exec "$0" "$@""#, mib << 10), binary]);
         }
-        command.args(args).current_dir(&self.folder).env_clear().env("HOME", self.folder.path());
+        command.args(args);
+        self.start_inside(command)
+    }
+
+    fn start_inside(&self, mut command: Command) -> Process {
+        command.current_dir(&self.folder).env_clear().env("HOME", self.folder.path());
         command.env("TENON_HOME", self.path("home"));
         command.envs(std::env::var_os("PATH").map(|path| ("PATH", path))).envs(self.env.clone());
         Process::start(command)
+    }
+
+    /// Runs a script in which `tenon` is the binary.
+    pub fn shell(&self, script: &str) -> Finished {
+        let mut command = Command::new("sh");
+        command.args(["-c", &format!("tenon() {{ \"$0\" \"$@\"; }}\n{script}"), env!("CARGO_BIN_EXE_tenon")]);
+        self.start_inside(command).finish()
     }
 
     /// Runs a command line whose arguments hold no spaces.

@@ -121,3 +121,12 @@ fn the_openapi_description_can_be_imported_and_called() {
     sandbox.pipe("call again.json create_alert -", r#"{"owner":"acme","alert":{"summary":"s"}}"#).succeeds();
     assert_eq!(sandbox.upstream.take_one().json(), json!({ "title": "s", "queue": "triage" }));
 }
+
+#[test]
+fn a_copied_write_without_a_body_has_a_length_as_a_real_one_does() {
+    let sandbox = Sandbox::granting(r#"can create alert { path "/alerts" }"#);
+    let server = Server::start(&sandbox, "test.kdl --ui");
+    server.call("create_alert", "{}");
+    assert_eq!(sandbox.upstream.take_one().header("content-length"), Some("0"));
+    assert_shows(preview(&server, "{}")["curl"].as_str().unwrap(), &["-H 'content-length: 0'"]);
+}

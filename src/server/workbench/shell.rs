@@ -83,6 +83,8 @@ pub fn curl(tool: &Tool, request: &Request, url: &Marked, headers: &[Header]) ->
     match request.body().map(|body| {
         (body, str::from_utf8(body).ok().filter(|text| !text.contains(|c: char| c.is_control() && c != '\n')))
     }) {
+        // As in a real call: some servers answer 411 to a write that has no length.
+        None if matches!(request.method(), "POST" | "PUT" | "PATCH") => lines.push("-H 'content-length: 0'".into()),
         None => {}
         Some((_, Some(text))) => lines.push(format!("--data-raw {}", quote(text))),
         Some((bytes, None)) => {

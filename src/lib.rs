@@ -26,6 +26,8 @@ mod connector;
 mod credential;
 mod demo;
 mod diagnostic;
+#[cfg(any(fuzzing, test))]
+pub mod fuzzing;
 mod gateway;
 mod guardfile;
 mod import;

@@ -7,7 +7,7 @@ use crate::openapi::Endpoint;
 use crate::settings::parse_method;
 
 /// An operation must pass each kind of filter that is given, by any one of its values.
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Selection")]
 pub struct Selection {
     /// Only operations with a tag that matches

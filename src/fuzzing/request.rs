@@ -1,0 +1,119 @@
+//! One value, put into every place of a request in every style, each time beside a pin.
+
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::json;
+use crate::load;
+use crate::plan::{Source, Tool};
+use crate::request::{self, Late, LateValues, Request};
+
+const BASE_URL: &str = "https://api.example/v1";
+const FORM: &str = "application/x-www-form-urlencoded";
+const STYLES: [(&str, &[&str]); 4] = [
+    ("path", &["simple", "label", "matrix", "json"]),
+    ("query", &["form", "pipeDelimited", "deepObject", "json"]),
+    ("header", &["simple"]),
+    ("cookie", &["form"]),
+];
+
+static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+    let operation = |(number, mut operation): (usize, Value)| {
+        operation["name"] = format!("tool_{number}").into();
+        operation["method"] = "POST".into();
+        operation["path"] = "/a/{p}/z".into();
+        operation["pins"] =
+            ["query", "header", "cookie", "body"].map(|place| (place, json!({ "pin": "kept" }))).into_iter().collect();
+        if operation.get("path_params").is_none() {
+            operation["pins"]["path"]["p"] = "kept".into();
+        }
+        operation
+    };
+    let operations: Value = parameters().into_iter().chain(bodies()).enumerate().map(operation).collect();
+    let connector = json!({ "type": "rest", "name": "fuzz", "base_url": BASE_URL, "operations": operations });
+    load::compile("fuzz.json".as_ref(), &connector.to_string()).unwrap_or_else(|error| panic!("{error}")).plan.tools
+});
+
+fn parameters() -> Vec<Value> {
+    let mut operations = Vec::new();
+    for (place, style) in STYLES.iter().flat_map(|(place, styles)| styles.iter().map(move |style| (place, style))) {
+        for kind in ["string", "number", "array", "object"] {
+            operations.extend([true, false].map(|explode| {
+                let mapping =
+                    json!({ "name": "p", "from_field": "value", "param_type": kind, "style": style, "explode": explode });
+                json!({ format!("{place}_params"): [mapping] })
+            }));
+        }
+    }
+    operations
+}
+
+fn bodies() -> Vec<Value> {
+    let body = |media_type, strategy| json!({ "body_config": { "content_type": media_type, "strategy": strategy } });
+    let mapped = |mapping| json!({ "type": "mapped", "mappings": [mapping] });
+    let mut operations = Vec::new();
+    for media_type in ["application/json", FORM, "multipart/form-data"] {
+        operations.push(body(media_type, json!({ "type": "from_field", "field": "value" })));
+        operations.push(body(media_type, mapped(json!({ "to_field": "p", "from_field": "value" }))));
+    }
+    operations
+        .push(body("multipart/form-data", mapped(json!({ "to_field": "p", "from_field": "value", "file": true }))));
+
+    let scalar = json!({ "type": ["integer", "string"], "pattern": "^a", "maximum": 9 });
+    let nested =
+        json!({ "type": "object", "properties": { "a": { "$ref": "#/properties/value" } }, "required": ["a"] });
+    let mut declared = body("application/json", json!({ "type": "full_input" }));
+    declared["input_schema"] = json!({ "type": "object", "properties": { "value": { "oneOf": [scalar, nested] } } });
+    operations.push(declared);
+    operations
+}
+
+/// Builds requests from `text`, as JSON or else as a string. Each must keep its shape and its pins.
+pub fn request(text: &str) {
+    let input = request::parse_input(&format!("{{\"value\":{text}}}"), usize::MAX).unwrap_or(json!({ "value": text }));
+    for request in TOOLS.iter().filter_map(|tool| masked(tool, &input)) {
+        assert!(keeps_its_shape(&request), "the URL has changed shape:\n{request}");
+        assert_eq!(pins(&request), ["kept"; 4], "a pin has changed or has a rival:\n{request}");
+    }
+}
+
+/// The request, with a mask for each value that a call would read.
+pub fn masked(tool: &Tool, input: &Value) -> Option<Request> {
+    let late = tool.bindings.iter().filter(|binding| !matches!(binding.source, Source::Input(_) | Source::Pin(_)));
+    let by_binding = late.map(|binding| (binding, Late::Mask("***".into()))).collect();
+    request::build(tool, input).ok()?.assemble(&LateValues { base_url: BASE_URL.into(), by_binding }).ok()
+}
+
+fn keeps_its_shape(request: &Request) -> bool {
+    let url = Url::parse(request.url()).expect("a URL");
+    let segments: Vec<&str> = url.path().split('/').collect();
+    url.as_str().starts_with(BASE_URL)
+        && url.fragment().is_none()
+        && matches!(segments[..], ["", "v1", "a", value, "z"] if !value.is_empty())
+}
+
+/// Each value that an upstream could read as `pin`, from the query, headers, cookies and body.
+fn pins(request: &Request) -> Vec<String> {
+    let header = |name| request.headers.get(name).and_then(|value| value.to_str().ok()).expect("a plain header");
+    let decode = |pairs: &str| Vec::from_iter(url::form_urlencoded::parse(pairs.as_bytes()).into_owned());
+    let body = String::from_utf8_lossy(request.body().expect("a body"));
+    let mut pairs = decode(request.url().split_once('?').expect("a query").1);
+    pairs.extend(request.headers().map(|(name, value)| (name.into(), value.into())));
+    pairs.extend(decode(&header("cookie").replace("; ", "&")));
+    match header("content-type").split_once("; boundary=") {
+        Some((_, boundary)) => pairs.extend(body.split(&format!("--{boundary}")).filter_map(|part| {
+            let (head, content) = part.split_once("\r\n\r\n")?;
+            Some((head.split('"').nth(1)?.into(), content.strip_suffix("\r\n")?.into()))
+        })),
+        None if header("content-type") == FORM => pairs.extend(decode(&body)),
+        None => {
+            let members = json::parse(&body).expect("JSON with no repeated key");
+            let members = members.as_object().expect("an object").iter();
+            pairs.extend(members.map(|(key, value)| (key.clone(), json::plain(value).into())));
+        }
+    }
+    let is_pin = |name: &str| name.split('[').next().is_some_and(|stem| stem.eq_ignore_ascii_case("pin"));
+    pairs.into_iter().filter(|(name, _)| is_pin(name)).map(|(_, value)| value).collect()
+}

@@ -9,6 +9,7 @@
 
 mod credentials;
 mod definition;
+mod diff;
 mod generate;
 mod model;
 mod requests;

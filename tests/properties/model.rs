@@ -245,7 +245,7 @@ fn spread(pairs: &mut Pairs, name: &str, value: &Value) {
 }
 
 /// `10.0` is `10`, as far as a double is exact.
-fn with_whole_numbers(value: &Value) -> Value {
+pub fn with_whole_numbers(value: &Value) -> Value {
     match (value, value.as_f64()) {
         (Value::Array(items), _) => items.iter().map(with_whole_numbers).collect(),
         (Value::Object(members), _) => members.iter().map(|(key, member)| (key, with_whole_numbers(member))).collect(),
@@ -258,7 +258,7 @@ fn is_scalar(value: &Value) -> bool {
     value.is_string() || value.is_number() || value.is_boolean()
 }
 
-fn each(value: &Value) -> &[Value] {
+pub fn each(value: &Value) -> &[Value] {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 

@@ -12,7 +12,7 @@ use crate::definition::{Slot, Source};
 
 /// What all slots of one definition must agree on.
 #[derive(Clone, Copy, Debug)]
-struct Outline {
+pub struct Outline {
     body: Body,
     encoding: Encoding,
     /// Whether to use what only a connector can say. If not, what only a guardfile can say may be used.
@@ -20,19 +20,25 @@ struct Outline {
 }
 
 pub fn definition() -> impl Strategy<Value = Definition> {
+    outlined().prop_map(|(_, definition)| definition)
+}
+
+pub fn outlined() -> impl Strategy<Value = (Outline, Definition)> {
     let auth = select(&[Auth::None, Auth::Bearer, Auth::Basic, Auth::Header, Auth::Query][..]);
     let prefix = select(&["", "/", "/api/v1", "/api/v1/"][..]);
     let method = select(&["GET", "POST", "PUT", "PATCH", "DELETE"][..]);
     let filled = (outline(), subsequence(&NAMES[..], 1..=6)).prop_flat_map(|(outline, names)| {
         (Just(outline), Vec::from_iter(names.into_iter().map(|name| slot(name, outline))))
     });
-    (filled, auth, prefix, method).prop_map(|((Outline { body, encoding, .. }, slots), auth, prefix, method)| {
-        let mut definition = Definition { prefix, method, auth, secret: "s3cret".into(), slots, body, encoding };
-        if definition.has_body() && method == "GET" {
-            definition.method = "POST";
-        }
-        definition
-    })
+    (filled, auth, prefix, method).prop_map(
+        |((outline @ Outline { body, encoding, .. }, slots), auth, prefix, method)| {
+            let mut definition = Definition { prefix, method, auth, secret: "s3cret".into(), slots, body, encoding };
+            if definition.has_body() && method == "GET" {
+                definition.method = "POST";
+            }
+            (outline, definition)
+        },
+    )
 }
 
 fn outline() -> impl Strategy<Value = Outline> {
@@ -45,22 +51,29 @@ fn outline() -> impl Strategy<Value = Outline> {
     })
 }
 
-fn slot(name: &'static str, outline: Outline) -> impl Strategy<Value = Slot> + use<> {
+pub fn slot(name: &'static str, outline: Outline) -> impl Strategy<Value = Slot> + use<> {
     let mut locations = vec![Location::Path, Location::Query, Location::Query, Location::Header];
     locations.extend([Location::Body; 3]);
     locations.extend(outline.connector_only.then_some(Location::Cookie));
     (select(locations), weighted(0.3), weighted(0.15)).prop_flat_map(move |(location, is_pinned, is_odd)| {
-        let source = match (location, outline.body) {
-            (Location::Body, Body::FullInput | Body::FromField) => pin(location, outline),
-            _ if is_pinned => pin(location, outline),
-            (Location::Body, Body::Projection) => projected(name),
-            _ => input(name, location, outline),
-        };
         let takes_any_name =
             location == Location::Query || (location == Location::Body && outline.body == Body::Fields);
-        let name = if is_odd && takes_any_name { format!("${name} &=é") } else { name.into() };
-        source.prop_map(move |source| Slot { location, name: name.clone(), source })
+        let wire_name = if is_odd && takes_any_name { format!("${name} &=é") } else { name.into() };
+        source(name, location, is_pinned, outline).prop_map(move |source| Slot {
+            location,
+            name: wire_name.clone(),
+            source,
+        })
     })
+}
+
+pub fn source(name: &'static str, location: Location, is_pinned: bool, outline: Outline) -> BoxedStrategy<Source> {
+    match (location, outline.body) {
+        (Location::Body, Body::FullInput | Body::FromField) => pin(location, outline),
+        _ if is_pinned => pin(location, outline),
+        (Location::Body, Body::Projection) => projected(name),
+        _ => input(name, location, outline),
+    }
 }
 
 fn pin(location: Location, outline: Outline) -> BoxedStrategy<Source> {
@@ -122,7 +135,7 @@ fn shape(location: Location, outline: Outline) -> BoxedStrategy<Shape> {
     }
 }
 
-fn rule(may_be_untyped: bool) -> impl Strategy<Value = Rule> {
+pub fn rule(may_be_untyped: bool) -> impl Strategy<Value = Rule> {
     // Past 2^53 a comparison in doubles would let a neighbour of the bound through.
     let bounds =
         || select(&[(1, 50), (-3, 0), (0, 1 << 53)][..]).prop_map(|(low, high)| Constraint::Between(low, high));

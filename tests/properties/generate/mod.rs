@@ -1,6 +1,7 @@
 //! Strategies for definitions, and for the inputs that a caller might give them.
 
 mod definitions;
+mod edits;
 mod inputs;
 
 use proptest::collection::vec;
@@ -9,6 +10,7 @@ use proptest::sample::select;
 use serde_json::{Value, json};
 
 pub use definitions::definition;
+pub use edits::edited;
 pub use inputs::input;
 
 use crate::definition::Definition;

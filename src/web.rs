@@ -45,7 +45,13 @@ pub async fn read_body(response: &mut reqwest::Response, limit: usize) -> reqwes
 pub fn cause(error: reqwest::Error) -> String {
     let error = error.without_url();
     let chain = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
-    chain.last().map(ToString::to_string).unwrap_or_default()
+    match chain.last().map(ToString::to_string).unwrap_or_default() {
+        // What rustls makes of an answer in plain HTTP.
+        cause if cause.ends_with("InvalidContentType") => {
+            "it does not speak TLS; for plain HTTP, start the URL with http://".into()
+        }
+        cause => cause,
+    }
 }
 
 /// For a host as it stands in a URL.

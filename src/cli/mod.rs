@@ -52,7 +52,7 @@ enum Command {
     /// Keep credentials in the encrypted store
     #[command(subcommand)]
     Secret(secret::Command),
-    /// Sign in to an upstream that uses OAuth's authorization code flow
+    /// Log in to an upstream that uses OAuth's authorization code flow
     Login(login::Args),
     /// Print a completion script for a shell
     Completions {

@@ -25,6 +25,9 @@ pub struct Document {
 
 impl Document {
     pub fn parse(text: &str, url: Option<Url>) -> Result<Self, String> {
+        if text.trim_start().starts_with('<') {
+            return Err("it is a web page or XML; give the JSON or YAML file that such a page loads".into());
+        }
         let root = parse_value(text)?;
         let version = |key| root.get(key).map(json::plain);
         match (version("openapi"), version("swagger")) {

@@ -97,6 +97,8 @@ fn a_file_that_is_no_description_is_refused() {
         sandbox.write("api.yaml", text);
         assert_eq!(sandbox.run("import api.yaml").fails(5, &["api.yaml"]).stdout, "");
     }
+    sandbox.write("api.yaml", "<!DOCTYPE html>\n<title>Swagger UI</title>");
+    sandbox.run("import api.yaml").fails(5, &["web page"]);
     sandbox.upstream.reply(Reply::ok().status(404));
     sandbox.run(&sandbox.fill("import http://UPSTREAM/api.json")).fails(5, &["404"]);
 }

@@ -97,3 +97,19 @@ fn serve_speaks_https_while_another_client_stalls() {
     stream.write_all(b"POST /api/get_a HTTP/1.1\r\nhost: localhost\r\n\r\n").unwrap();
     assert_eq!(Message::read(&mut BufReader::new(stream)).unwrap().status(), 200);
 }
+
+#[test]
+fn a_server_without_tls_is_named_as_that() {
+    use std::io::{Read, Write};
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let _ = stream.write_all(b"HTTP/1.1 400 Bad Request\r\n\r\n");
+            let _ = stream.read_to_end(&mut Vec::new());
+        }
+    });
+    let text = format!("wrap a {{ base-url \"{address}\"; auth none; can get a {{ path \"/\" }} }}");
+    let sandbox = Sandbox::empty().file("a.kdl", &text).file("roots.pem", &identity().cert.pem());
+    sandbox.env("SSL_CERT_FILE", "roots.pem").run("call a.kdl get_a").fails(3, &["does not speak TLS", "http://"]);
+}

@@ -3,7 +3,7 @@
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use serde::Serialize;
 
@@ -13,7 +13,7 @@ pub struct Audit {
     path: PathBuf,
     pub with_bodies: bool,
     /// A full disk or a crash left half a line, which the next must not be joined to.
-    is_torn: AtomicBool,
+    is_torn: Mutex<bool>,
 }
 
 #[derive(Serialize)]
@@ -41,12 +41,12 @@ pub struct Line<'a> {
 
 impl Audit {
     pub fn open(path: PathBuf, with_bodies: bool) -> io::Result<Self> {
-        let audit = Self { path, with_bodies, is_torn: AtomicBool::new(false) };
+        let mut audit = Self { path, with_bodies, is_torn: Mutex::new(false) };
         if audit.file()?.metadata()?.len() > 0 {
             let mut last = *b"\n";
             let _ = File::open(&audit.path)
                 .and_then(|mut file| file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last)));
-            audit.is_torn.store(last != *b"\n", Ordering::Relaxed);
+            audit.is_torn = Mutex::new(last != *b"\n");
         }
         Ok(audit)
     }
@@ -62,11 +62,13 @@ impl Audit {
     /// In one write and unbuffered, so that the line outlives a kill, and processes can share the file.
     pub fn write(&self, line: &Line<'_>) -> io::Result<()> {
         let mut file = self.file()?;
-        let mut bytes = if self.is_torn.swap(false, Ordering::Relaxed) { b"\n".to_vec() } else { Vec::new() };
+        // Held throughout, since only a write that went through tells how the file ends.
+        let mut is_torn = self.is_torn.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut bytes = if *is_torn { b"\n".to_vec() } else { Vec::new() };
         serde_json::to_writer(&mut bytes, line)?;
         bytes.push(b'\n');
-        if file.write(&bytes)? < bytes.len() {
-            self.is_torn.store(true, Ordering::Relaxed);
+        *is_torn = file.write(&bytes)? < bytes.len();
+        if *is_torn {
             return Err(io::Error::other("only a part of the line was written"));
         }
         Ok(())

@@ -81,6 +81,20 @@ fn what_cannot_be_recorded_is_not_sent() {
 }
 
 #[test]
+fn half_a_line_spoils_no_record_once_the_disk_has_room_again() {
+    let sandbox = audited();
+    sandbox.write("log", r#"{"version":1,"ti"#);
+    let server = Server::start(&sandbox, "test.kdl --audit log");
+    fs::rename(sandbox.path("log"), sandbox.path("aside")).unwrap();
+    std::os::unix::fs::symlink("/dev/full", sandbox.path("log")).unwrap();
+    assert_eq!(server.call("create_note", INPUT).status(), 500);
+    fs::rename(sandbox.path("aside"), sandbox.path("log")).unwrap();
+    assert_eq!(server.call("create_note", INPUT).status(), 200);
+    let events: Vec<Value> = sandbox.read("log").lines().skip(1).map(|line| json(line)["event"].take()).collect();
+    assert_eq!(events, ["request", "result"]);
+}
+
+#[test]
 fn the_log_can_be_rotated_by_rename_or_by_truncation() {
     let sandbox = audited();
     let server = Server::start(&sandbox, "test.kdl --audit log");

@@ -42,6 +42,10 @@ pub fn run(args: Args) -> Result<(), Exit> {
     let base_url = base_url.map_err(|cause| Exit::usage(format!("--base-url is not usable: {cause}")))?;
     let out = args.out.as_deref().filter(|out| *out != "-");
     out.iter().try_for_each(|out| check_free(out, args.force))?;
+    let real = |path: &Path| path.canonicalize().ok();
+    if out.and_then(real).is_some_and(|out| Some(out) == real(args.spec.as_ref())) {
+        return Err(Exit::usage(format!("{} is the description itself; give -o another file", args.spec)));
+    }
     let progress = Progress::start();
     let (document, text) = read(&args)?;
 

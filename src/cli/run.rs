@@ -70,6 +70,8 @@ fn with_tip(mut error: clap::Error, flags: &IndexMap<&str, Flag<'_>>) -> clap::E
         format!("{} is a path argument: give its value alone", quoted(name))
     } else if Args::augment_args(Command::new("run")).get_arguments().any(|own| own.get_long() == Some(name)) {
         "options of `run` stand before FILE".into()
+    } else if given.starts_with('-') && !given.starts_with("--") {
+        "a value that starts with `-` is written `--NAME=-VALUE`, or after `--` if it is a path argument".into()
     } else {
         error.remove(ContextKind::Suggested);
         return error;

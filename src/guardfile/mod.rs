@@ -24,6 +24,14 @@ pub use write::{is_hidden, kdl_string, kdl_word};
 /// Nodes beside `wrap` whose first argument names a tool.
 const ABOUT_A_TOOL: &[&str] = &["pin", "confirm", "reject-empty", "reject-empty-argument", "max-result", "cache"];
 
+/// The other nodes that stand beside `wrap`.
+const ABOUT_THE_SERVER: &[&str] =
+    &["description", "instructions", "resource", "prompt", "server-info", "withhold", "rate-limit", "retries"];
+
+fn stands_beside_wrap(name: &str) -> bool {
+    ABOUT_A_TOOL.contains(&name) || ABOUT_THE_SERVER.contains(&name)
+}
+
 /// The plan is complete only if the report holds no error.
 pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
     let document = tree::parse(text, context.report)?;

@@ -242,6 +242,9 @@ impl Drop for Reader<'_> {
         for child in &self.children {
             if child.node.could_be_stray_value(self.node) {
                 child.report_stray_value();
+            } else if self.node.name.value == "wrap" && super::stands_beside_wrap(&child.node.name.value) {
+                let message = format!("{} cannot stand inside `wrap`", quoted(&child.node.name.value));
+                self.report().error(child.node.name.span, message, "move it after the closing brace of `wrap`");
             } else {
                 self.context.unknown("node", &child.node.name, &title, &known);
             }

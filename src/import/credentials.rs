@@ -1,6 +1,7 @@
 //! The environment variables that an imported file reads.
 
 use indexmap::IndexMap;
+use sha2::{Digest, Sha256};
 
 use crate::diagnostic::quoted;
 use crate::openapi::{Scheme, SchemeKind};
@@ -45,8 +46,12 @@ fn words(text: &str) -> Vec<String> {
 
 impl Variables {
     pub fn new(title: &str) -> Self {
-        let mut title = words(title);
+        let (whole, mut title) = (title, words(title));
         title.retain(|word| word != "api");
+        // Otherwise every API that is titled in another script would be sent the same credential.
+        if title.is_empty() && whole.chars().any(|c| c.is_alphabetic() && !c.is_ascii()) {
+            title = vec!["api".into(), crate::random::hex(&Sha256::digest(whole)[..3])];
+        }
         Self { title: if title.is_empty() { vec!["api".into()] } else { title }, named: IndexMap::new() }
     }
 

@@ -75,6 +75,7 @@ fn bad_flags_send_nothing() {
         ("list_issue acme --limit five", "integer"),
         ("list_issue acme --limit 1 --limit 2", "--limit"),
         ("list_issue acme --max-input 1MiB", "before FILE"),
+        ("list_issue acme --q -created", "--NAME=-VALUE"),
         ("list_issue acme --query a[", "--query"),
         ("create_issue acme --title a --tier high", "--tier"),
         ("create_alert --summary a", "tenon call"),
@@ -152,6 +153,6 @@ fn completions_name_the_commands() {
 fn the_demo_needs_no_set_up_and_can_stay_up() {
     let sandbox = Sandbox::empty();
     assert_shows(&sandbox.run("demo").succeeds().stdout, &["POST", "refused"]);
-    let server = Server::announced(sandbox.start_line("demo --http 127.0.0.1:0"), "Point an MCP client");
+    let server = Server::announced(sandbox.start_line("demo --http 127.0.0.1:0"), "Serving until");
     assert!(!Mcp::http(server, NEWEST).tools().is_empty());
 }

@@ -76,3 +76,12 @@ fn files_that_are_served_together_share_no_resource_or_prompt() {
     let sandbox = Sandbox::guarding(beside, INSIDE).file("other.kdl", &other);
     sandbox.run("check test.kdl other.kdl").fails(5, &["resource `doc://a` is also", "prompt `triage` is also"]);
 }
+
+#[test]
+fn a_node_on_the_wrong_side_of_the_brace_is_told_where_to_go() {
+    for node in [r#"rate-limit "1/1s""#, r#"confirm "get_note""#] {
+        Sandbox::guarding("", &format!("{INSIDE}\n{node}"))
+            .run("check test.kdl")
+            .fails(5, &["inside `wrap`", "after the closing brace"]);
+    }
+}

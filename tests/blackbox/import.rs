@@ -36,6 +36,7 @@ fn a_file_is_overwritten_only_by_force_and_only_by_a_result() {
     let sandbox = describing(PATHS).file("out.json", "mine");
     sandbox.run("import api.yaml -o out.json").fails(5, &["--force"]);
     sandbox.run("import api.yaml -o out.json --force --tag none").exits(5);
+    sandbox.run("import api.yaml -o ./api.yaml --force").fails(5, &["description itself"]);
     assert_eq!(sandbox.read("out.json"), "mine");
     assert_eq!(imported(&sandbox, "").len(), 4);
 }
@@ -99,6 +100,7 @@ fn a_file_that_is_no_description_is_refused() {
     }
     sandbox.write("api.yaml", "<!DOCTYPE html>\n<title>Swagger UI</title>");
     sandbox.run("import api.yaml").fails(5, &["web page"]);
+    sandbox.pipe("import -", "// A note\n{\"openapi\": \"3.0.3\"}").fails(5, &["not valid JSON"]);
     sandbox.upstream.reply(Reply::ok().status(404));
     sandbox.run(&sandbox.fill("import http://UPSTREAM/api.json")).fails(5, &["404"]);
 }
@@ -162,4 +164,14 @@ fn shared_schemas_do_not_multiply() {
     ));
     assert_eq!(imported(&sandbox, "").len(), 1);
     assert!(sandbox.read("out.json").len() < 1 << 20);
+}
+
+#[test]
+fn titles_in_another_script_do_not_share_a_variable() {
+    let secured =
+        format!("{PATHS}security: [{{s: []}}]\ncomponents: {{securitySchemes: {{s: {{type: http, scheme: bearer}}}}}}");
+    let [first, second] = ["图书 API", "书店 API"].map(|title| {
+        Sandbox::empty().pipe("import -", Sandbox::openapi(&secured).replace("Desk", title)).succeeds().json()["auth"].take()
+    });
+    assert_ne!(first["token"]["env"].as_str().unwrap(), second["token"]["env"]);
 }

@@ -43,7 +43,8 @@ def table(head: list[str], rows: Iterable[Iterable[object]]) -> str:
 
 def tally(title: str, messages: Iterable[str]) -> str:
     """Messages that differ only in the operation, or in what they quote, count as one."""
-    kinds = Counter(re.sub(r"`.*?`", "…", re.sub(r"^[A-Z]+ .*?: ", "", message)) for message in messages)
+    reasons = (re.sub(r"^([A-Z]+ .*?|`.*?`): ", "", message) for message in messages)
+    kinds = Counter(re.sub(r"`.*?`|https?://\S+", "…", reason) for reason in reasons)
     rows = kinds.most_common(ROWS)
     if others := kinds.total() - sum(count for _, count in rows):
         rows.append(("others", others))

@@ -50,8 +50,8 @@ pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
     }
     let description = spec::open(&mut wrap);
     let own_base_url = read_base_url(&mut wrap);
-    let mut spec = description.as_ref().map(|document| spec::Spec::new(document, own_base_url.clone()));
-    let base_url = own_base_url.or_else(|| openapi::main_server(description.as_ref()?).ok().map(BaseUrl::Fixed));
+    let base_url =
+        own_base_url.clone().or_else(|| openapi::main_server(description.as_ref()?).ok().map(BaseUrl::Fixed));
     // A description that cannot be read has been reported, and might have named the server.
     let base_url =
         if wrap.has("spec") && description.is_none() { base_url } else { wrap.require("base-url", base_url) };
@@ -86,6 +86,7 @@ pub fn compile(text: &str, context: &Context<'_>) -> Option<Plan> {
     }
 
     let granted = grants.len();
+    let mut spec = description.as_ref().map(|document| spec::Spec::new(document, own_base_url, granted));
     let drafts = grants.into_iter().filter_map(|grant| grant.read(&base_url, &shared, spec.as_mut()));
     let tools: Vec<Tool> = drafts.map(|draft| Tool::new(draft, &shared, context.report)).collect();
     plan::check_restrictions(&tools, tools.len() == granted, &shared, context.report);

@@ -8,14 +8,10 @@ mod selection;
 pub use selection::Selection;
 
 use crate::diagnostic::{Diagnostic, listed, quoted};
-use crate::limits::{KIB, MIB};
 use crate::load;
-use crate::openapi::{self, Document, Endpoint, LARGEST_SCHEMA, Operation, Placement, Schemas, Security};
+use crate::openapi::{self, Document, Endpoint, Operation, Placement, Schemas, Security};
 use crate::plan::BaseUrl;
 use credentials::{Auth, Variables};
-
-/// What the schemas of one connector may take together, so that it stays within the limit on files.
-const ROOM_FOR_SCHEMAS: usize = 48 * MIB;
 
 pub struct Options<'a> {
     pub selection: Selection,
@@ -75,7 +71,7 @@ pub fn import(document: &Document, options: &Options<'_>, progress: impl Fn(usiz
     let with_bodies = selected.iter().filter(|endpoint| !endpoint.method.is_safe()).count();
     let mut importer = Importer {
         schemas: Schemas::new(document),
-        room: (ROOM_FOR_SCHEMAS / with_bodies.max(1)).clamp(4 * KIB, LARGEST_SCHEMA),
+        room: openapi::room_for_each(with_bodies),
         replacement: options.base_url.clone().map(BaseUrl::Fixed),
         head: &head,
         security,

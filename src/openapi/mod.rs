@@ -14,7 +14,7 @@ pub use document::Document;
 pub use endpoint::Endpoint;
 pub use names::Namer;
 pub use operation::{Argument, Operation};
-pub use schema::{LARGEST_SCHEMA, Schemas, merge};
+pub use schema::{LARGEST_SCHEMA, Schemas, merge, room_for_each};
 pub use security::{Scheme, SchemeKind, Security};
 pub use server::{Placement, main_server, place};
 

@@ -3,6 +3,7 @@
 //! A tool is a list of bindings: a place in the request, and the one source that fills it.
 //! [`Tool::new`] is the only way to make a tool, and holds the rules that all formats share.
 
+mod across_tools;
 mod binding;
 mod body;
 mod budget;
@@ -19,13 +20,14 @@ mod tool;
 mod value;
 pub mod wire_name;
 
+pub use across_tools::{check_names, check_restrictions};
 pub use binding::{Binding, Input, Location, Source, Style, show_path};
 pub use body::{Body, Format};
 pub use budget::{Budget, RateLimit};
 pub use controls::{Controls, Fields, NextPage, Paginate, Selector, Shaping};
 pub use declared::DeclaredSchema;
 pub use extras::{Extras, Prompt, PromptArgument, Resource, Withheld};
-pub use invariants::{check_names, check_restrictions, is_reserved_header};
+pub use invariants::is_reserved_header;
 pub use restriction::Restriction;
 pub use rule::{Field, Kind, Pattern, Rule};
 pub use schema::{add_note, of_rule, property};

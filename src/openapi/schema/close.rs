@@ -9,11 +9,18 @@ use super::keywords::{caveats_of, mark_unenforced};
 use super::{Schemas, is_read_only, name_in};
 use crate::json::{self, Object};
 use crate::json_schema::{children_mut, outline, walk};
-use crate::limits::KIB;
+use crate::limits::{KIB, MIB};
 use crate::openapi::members_of;
 
 /// In some descriptions every schema leads to every other.
 pub const LARGEST_SCHEMA: usize = 512 * KIB;
+/// What the schemas of one definition may take together, so that it stays quick to load and to list.
+const ROOM_FOR_SCHEMAS: usize = 48 * MIB;
+
+/// The size that each tool's schema may have, where this many tools send a body.
+pub fn room_for_each(writes: usize) -> usize {
+    (ROOM_FOR_SCHEMAS / writes.max(1)).clamp(4 * KIB, LARGEST_SCHEMA)
+}
 
 impl Schemas<'_> {
     /// Returns what the schema cannot enforce.

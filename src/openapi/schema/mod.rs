@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-pub use close::LARGEST_SCHEMA;
+pub use close::{LARGEST_SCHEMA, room_for_each};
 pub use keywords::{caveats_of, describe};
 pub use merge::merge;
 

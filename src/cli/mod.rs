@@ -42,7 +42,7 @@ enum Command {
     /// Call one tool with flags; `tenon run FILE TOOL --help` lists them
     Run(run::Args),
     /// Serve the tools over MCP, on stdio or HTTP
-    Serve(serve::Args),
+    Serve(Box<serve::Args>),
     /// Write a connector or a guardfile from an OpenAPI description
     Import(import::Args),
     /// Show where each part of a tool's request comes from
@@ -69,7 +69,7 @@ pub fn main() -> ExitCode {
         Command::Tools(args) => check::tools(args),
         Command::Call(args) => call::run(args),
         Command::Run(args) => run::run(args),
-        Command::Serve(args) => serve::run(args),
+        Command::Serve(args) => serve::run(*args),
         Command::Import(args) => import::run(args),
         Command::Explain(args) => review::explain(args),
         Command::Diff(args) => review::diff(args),

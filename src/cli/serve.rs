@@ -39,6 +39,9 @@ pub struct Args {
     /// How long an HTTP client may be idle or stall
     #[arg(long, value_name = "DURATION", value_parser = parse_duration, default_value = "30s", help_heading = "Limits")]
     client_timeout: Duration,
+    /// Threads that serve calls; more than one costs CPU per call, and pays only once one is busy
+    #[arg(long, value_name = "COUNT", default_value = "1", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Operations")]
+    workers: u16,
     /// Pass a caller's W3C trace context on to the upstream
     #[arg(long, help_heading = "Operations")]
     propagate_trace: bool,
@@ -71,7 +74,7 @@ pub fn run(args: Args) -> Result<(), Exit> {
     server::log_warnings(&definitions);
     let handler = Handler::new(Gateway::new(definitions, options), args.search).map_err(Exit::usage)?;
     let tools = handler.gateway.catalog().tools().count();
-    block_on(1, async {
+    block_on(args.workers.into(), async {
         watcher.watch(handler.clone()).and_then(|()| handler.lifecycle.stop_on_signal()).map_err(Exit::internal)?;
         let Some(address) = args.http else {
             if std::io::stdin().is_terminal() {

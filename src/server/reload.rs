@@ -25,7 +25,7 @@ pub struct Watcher {
     seen: Vec<(PathBuf, Stamp)>,
 }
 
-fn stamp(path: &PathBuf) -> Stamp {
+fn stamp(path: &std::path::Path) -> Stamp {
     let metadata = path.metadata().ok()?;
     // A copy can keep size and time of modification. It cannot keep the time of its own change.
     #[cfg(unix)]

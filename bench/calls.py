@@ -1,0 +1,157 @@
+"""CPU per call under load, for tenon, nginx and the peers."""
+
+import asyncio
+import re
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import client
+import fixtures
+from processes import Command, Process, Stage, cpu_seconds, free_port, listening, peak_megabytes, run_to_end
+
+CONNECTIONS = 16
+PEERS = ["FastMCP", "openapi-mcp-server", "rmcp-openapi-server"]
+
+
+@dataclass
+class Subject:
+    name: str
+    process: Process
+    # Takes seconds, and returns how many calls succeeded.
+    drive: Callable[[int], int]
+
+    def measure(self, stage: Stage, seconds: int) -> dict[str, float]:
+        cpu, requests = cpu_seconds(self.process), stage.upstream_requests()
+        answers = self.drive(seconds)
+        self.wait_until_idle()
+        # Calls that were in flight at the end have cost CPU too, so the upstream's count is the divisor.
+        requests = stage.upstream_requests() - requests - 1
+        if not 0 < answers <= requests <= answers + CONNECTIONS:
+            raise RuntimeError(f"{self.name}: {answers} answers for {requests} upstream requests")
+        return {
+            f"{self.name}: µs": (cpu_seconds(self.process) - cpu) / requests * 1e6,
+            f"{self.name}: MB": peak_megabytes(self.process),
+        }
+
+    def wait_until_idle(self) -> None:
+        used = -1.0
+        while cpu_seconds(self.process) - used > 0.005:
+            used = cpu_seconds(self.process)
+            time.sleep(0.1)
+
+
+def with_wrk(url: str, headers: dict[str, str], body: str | None, seconds: int) -> int:
+    options = [
+        f"-c{CONNECTIONS}",
+        "-t1",
+        f"-d{seconds}s",
+        "--timeout=60s",
+        f"-s{Path(__file__).with_name('check.lua')}",
+    ]
+    options += [f"-H{name}: {value}" for name, value in headers.items()]
+    output = subprocess.check_output(["wrk", *options, url, "--", fixtures.MARK, *([body] if body else [])])
+    good, bad = map(int, output.splitlines()[-1].split())
+    if bad:
+        raise RuntimeError(f"{bad} answers from {url} were no success")
+    return good
+
+
+def on_event_streams(port: int, template: str, seconds: int) -> int:
+    """For a server that answers a POST with 202, and sends the result on the session's GET stream."""
+
+    async def one_connection(headers: dict[str, str], deadline: float) -> int:
+        head = "".join(f"{name}: {value}\r\n" for name, value in {**headers, "Host": f"127.0.0.1:{port}"}.items())
+        (events, listener), (replies, sender) = [
+            await asyncio.open_connection("127.0.0.1", port, limit=1 << 26) for _ in "ab"
+        ]
+        listener.write(f"GET /mcp HTTP/1.1\r\n{head}\r\n".encode())
+        await asyncio.sleep(0.1)
+        done = 0
+        while done == 0 or time.monotonic() < deadline:
+            body = template % (done + 1)
+            sender.write(f"POST /mcp HTTP/1.1\r\n{head}Content-Length: {len(body)}\r\n\r\n{body}".encode())
+            reply = await replies.readuntil(b"\r\n\r\n")
+            length = re.search(rb"(?i)content-length: (\d+)", reply)
+            await (replies.readexactly(int(length[1])) if length else replies.readuntil(b"0\r\n\r\n"))
+            while b'"id"' not in (event := await events.readuntil(b"\n\n")):
+                pass
+            if fixtures.MARK.encode() not in event or b'"isError":true' in event:
+                raise RuntimeError(f"no success: {event[:300]!r}")
+            done += 1
+        listener.close()
+        sender.close()
+        return done
+
+    async def everyone() -> int:
+        sessions = [client.open_session(port) for _ in range(CONNECTIONS)]
+        return sum(await asyncio.gather(*(one_connection(headers, time.monotonic() + seconds) for headers in sessions)))
+
+    return asyncio.run(everyone())
+
+
+def start_subjects(stage: Stage, stack: ExitStack, with_peers: bool) -> Iterator[Subject]:
+    """Each has a process of its own, so that its peak memory is that of its own load."""
+
+    def start(command: Callable[[int], Command]) -> tuple[Process, int]:
+        port = free_port()
+        return stack.enter_context(listening(command(port), port)), port
+
+    def tenon(*more: Path, workers: int = 1) -> tuple[Process, int]:
+        return start(
+            lambda port: [
+                stage.tenon,
+                "serve",
+                stage.folder / "bench.kdl",
+                *more,
+                f"--http={port}",
+                f"--workers={workers}",
+            ]
+        )
+
+    def arguments(repo: str) -> dict[str, str | int]:
+        return {"owner": "acme", "repo": repo, "limit": 10}
+
+    def over_mcp(name: str, server: tuple[Process, int], tool: str, repo: str, revision: str = client.OLD) -> Subject:
+        process, port = server
+        headers, meta = client.without_session(tool) if revision == client.NEW else (client.open_session(port), {})
+        template = client.call_template({"name": tool, "arguments": arguments(repo), **meta})
+        return Subject(name, process, partial(with_wrk, f"http://127.0.0.1:{port}/mcp", headers, template))
+
+    for repo, suffix in [("small", ""), ("large", ", 1 MB")]:
+        process, port = start(
+            lambda port: [
+                "nginx",
+                "-c",
+                stage.file(f"{port}.conf", fixtures.proxy_config(stage.folder, port, stage.port)),
+            ]
+        )
+        yield Subject(
+            f"nginx{suffix}",
+            process,
+            partial(with_wrk, f"http://127.0.0.1:{port}/repos/acme/{repo}/issues?limit=10&state=open", {}, None),
+        )
+        for peer in PEERS if with_peers else []:
+            process, port = start(partial(stage.peer_command, peer, stage.folder / "spec.json"))
+            if peer == "openapi-mcp-server":
+                template = client.call_template({"name": "lst-issues", "arguments": arguments(repo)})
+                yield Subject(peer + suffix, process, partial(on_event_streams, port, template))
+            else:
+                yield over_mcp(peer + suffix, (process, port), "list_issues", repo)
+
+    process, port = tenon()
+    body = '{"owner":"acme","repo":"small","limit":10}'
+    yield Subject(
+        "tenon /api", process, partial(with_wrk, f"http://127.0.0.1:{port}/api/list_issues", client.HEADERS, body)
+    )
+    yield over_mcp("tenon /mcp", tenon(), "list_issues", "small")
+    yield over_mcp("tenon /mcp, 2026-07-28", tenon(), "list_issues", "small", client.NEW)
+    yield over_mcp("tenon /mcp, two workers", tenon(workers=2), "list_issues", "small")
+    run_to_end(stage.import_command(stage.github))
+    many = stage.file("github.json", (stage.folder / "imported.json").read_text())
+    yield over_mcp("tenon /mcp, with GitHub's tools", tenon(many), "list_issues", "small")
+    yield over_mcp("tenon /mcp, 1 MB shaped", tenon(), "list_shaped", "large")

@@ -1,0 +1,45 @@
+"""Runs every measurement once in each round, so that a slow spell of the machine touches all alike."""
+
+import argparse
+import random
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import calls
+import report
+import starts
+from processes import Stage, free_port
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("--tenon", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--github", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--seconds", type=int, default=2, help="of load, for each server in each round")
+    parser.add_argument("--no-peers", action="store_true", help="measure only tenon and nginx")
+    parser.add_argument("--chart", type=Path, help="write an SVG chart here; needs the peers")
+    options = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        stage = Stage(options.tenon, options.github, Path(folder), free_port())
+        stage.start_upstream(stack)
+        subjects = list(calls.start_subjects(stage, stack, not options.no_peers))
+        for subject in subjects:
+            # Fills connection pools, and lets the peers' just-in-time compilers settle.
+            subject.measure(stage, options.seconds)
+        rounds = []
+        for number in range(options.rounds):
+            print(f"Round {number + 1} of {options.rounds}", file=sys.stderr)
+            order = random.Random(number).sample(subjects, len(subjects))
+            loads = {subject.name: subject.measure(stage, options.seconds) for subject in order}
+            figures = {key: value for subject in subjects for key, value in loads[subject.name].items()}
+            rounds.append(figures | starts.measure(stage, not options.no_peers))
+    print(report.tables(rounds))
+    if options.chart:
+        options.chart.write_text(report.chart(rounds))
+
+
+main()

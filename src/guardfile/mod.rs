@@ -7,6 +7,7 @@ mod inputs;
 mod pin;
 mod reader;
 mod set;
+mod source;
 mod spec;
 mod tree;
 mod write;

@@ -1,12 +1,14 @@
 //! KDL text to a tree with positions, in which nothing that is repeated gets lost.
 
 use just_kdl::dom::{self, Event};
-use just_kdl::lexer::{Lexer, LexerError, Token};
+use just_kdl::lexer::LexerError;
 use just_kdl::reader::{Reader, ReaderError};
-use serde_json::{Number, Value};
+use serde_json::Value;
+
+use super::source::{Source, decode_number, decode_string};
 
 use crate::diagnostic::{Report, Span, Spanned, quoted};
-use crate::json;
+
 use crate::limits::GUARDFILE_DEPTH;
 
 pub struct Node {
@@ -49,12 +51,13 @@ pub fn parse(text: &str, report: &Report) -> Option<Node> {
                 );
                 return None;
             }
-            Event::Node { r#type, name } => {
+            Event::Node { r#type, .. } => {
+                let name = read_string(source.literals(span, text).next_back(), span, report);
                 let is_quoted = text.get(span.start..).is_some_and(|rest| rest.starts_with(['"', '#']));
                 report.allow_quoting(span);
-                open.push(Node { is_quoted, ..Node::new(span.around(name.into()), r#type.map(Into::into)) });
+                open.push(Node { is_quoted, ..Node::new(span.around(name), r#type.map(Into::into)) });
             }
-            Event::Entry(entry) => add_entry(open.last_mut()?, entry, span, text, report),
+            Event::Entry(entry) => add_entry(open.last_mut()?, entry, span, &source, text, report),
             Event::Children => open.last_mut()?.children = Some(Vec::new()),
             Event::End => {
                 let node = open.pop()?;
@@ -65,8 +68,21 @@ pub fn parse(text: &str, report: &Report) -> Option<Node> {
     open.pop()
 }
 
-fn add_entry(node: &mut Node, entry: dom::Entry, span: Span, text: &str, report: &Report) {
-    let owner = quoted(entry.name.as_deref().unwrap_or(&node.name.value));
+fn read_string(written: Option<&str>, span: Span, report: &Report) -> String {
+    written.and_then(decode_string).unwrap_or_else(|| {
+        report.error(
+            span,
+            "this string cannot be read",
+            "put the closing quotes of a multi-line string on a line of their own",
+        );
+        String::new()
+    })
+}
+
+fn add_entry(node: &mut Node, entry: dom::Entry, span: Span, source: &Source, text: &str, report: &Report) {
+    let name = entry.name.map(|_| read_string(source.literals(span, text).next(), span, report));
+    let written = source.literals(span, text).next_back();
+    let owner = quoted(name.as_deref().unwrap_or(&node.name.value));
     if entry.r#type.is_some() {
         report.error(
             span,
@@ -75,39 +91,33 @@ fn add_entry(node: &mut Node, entry: dom::Entry, span: Span, text: &str, report:
         );
     }
     let value = match entry.value {
-        dom::Value::String(text) => text.as_str().into(),
+        dom::Value::String(_) => read_string(written, span, report).into(),
         dom::Value::Bool(flag) => flag.into(),
         dom::Value::Null => Value::Null,
-        dom::Value::Number(number) => to_json(&number).map_or_else(
-            || {
-                report.error(
-                    span,
-                    format!("{owner} is a number that JSON cannot carry exactly"),
-                    "write a finite number, or an integer within 64 bits",
-                );
-                0.into()
-            },
-            Value::Number,
-        ),
+        dom::Value::Number(number) => written
+            .filter(|_| ![dom::Number::INFINITY, dom::Number::NEG_INFINITY, dom::Number::NAN].contains(&number))
+            .and_then(decode_number)
+            .map_or_else(
+                || {
+                    report.error(
+                        span,
+                        format!("{owner} is a number that JSON cannot carry exactly"),
+                        "write a finite number, or an integer within 64 bits",
+                    );
+                    0.into()
+                },
+                Value::Number,
+            ),
     };
-    match entry.name {
+    match name {
         None => node.arguments.push(span.around(value)),
         Some(name) => {
             let key_length = text.get(span.start..span.end).and_then(|entry| entry.find('=')).unwrap_or_default();
             let key = Span::new(span.start, span.start + key_length);
             report.allow_quoting(key);
-            node.properties.push((key.around(name.into()), span.around(value)));
+            node.properties.push((key.around(name), span.around(value)));
         }
     }
-}
-
-fn to_json(number: &dom::Number) -> Option<Number> {
-    let text = number.to_string();
-    if text.contains("0x") || !text.contains(['.', 'e', 'E', '#']) {
-        return Number::from_i128(i128::try_from(number).ok()?);
-    }
-    // Through JSON, so that `10.0` is the integer 10 here as it is in an input.
-    json::parse(&Number::from_f64(f64::try_from(number).ok()?)?.to_string()).ok()?.as_number().cloned()
 }
 
 fn report_syntax(error: &ReaderError, span: Span, open: &[Node], report: &Report) {
@@ -142,37 +152,4 @@ fn report_syntax(error: &ReaderError, span: Span, open: &[Node], report: &Report
         ),
     };
     report.error(span, format!("the file is not valid KDL: {cause}"), help);
-}
-
-/// The text as strict KDL 2: with `#` before each bare `true`, `false` and `null`.
-/// The lexer finds them, so the inside of strings and comments is never touched.
-struct Source {
-    strict: String,
-    /// Where in `strict` each added `#` is.
-    added: Vec<usize>,
-}
-
-impl Source {
-    fn new(text: &str) -> Self {
-        let (mut strict, mut added, mut copied) = (String::with_capacity(text.len()), Vec::new(), 0);
-        let mut lexer = Lexer::new(text.as_bytes());
-        loop {
-            match lexer.next_token(true) {
-                (Err(LexerError::UnexpectedKeyword), start) if text.is_char_boundary(start) => {
-                    strict += &text[copied..start];
-                    added.push(strict.len());
-                    strict.push('#');
-                    copied = start;
-                }
-                (Ok(Token::Eof) | Err(_), _) => break,
-                (Ok(_), _) => {}
-            }
-        }
-        Self { strict: strict + &text[copied..], added }
-    }
-
-    fn span(&self, range: std::ops::Range<usize>) -> Span {
-        let original = |at: usize| at - self.added.partition_point(|added| *added < at);
-        Span::new(original(range.start), original(range.end))
-    }
 }

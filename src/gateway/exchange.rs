@@ -112,14 +112,10 @@ impl Exchange<'_> {
 
     async fn wait_for_turn(&self) -> Result<(), CallError> {
         let (budget, Gateway { windows, stores, .. }) = (&self.service.plan.budget, self.gateway);
-        budget::wait_for_turn(
-            budget,
-            self.prepared.tool.name(),
-            self.resolver.caller,
-            self.record.deadline(),
-            windows,
-            stores,
-        )
-        .await
+        if budget.limits.is_empty() {
+            return Ok(());
+        }
+        let (tool, caller) = (self.prepared.tool.name(), self.resolver.caller);
+        Box::pin(budget::wait_for_turn(budget, tool, caller, self.record.deadline(), windows, stores)).await
     }
 }

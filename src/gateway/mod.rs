@@ -146,7 +146,9 @@ impl Gateway {
             Entry::Withheld(_) => catalog.find(call.tool, call.caller)?,
             Entry::ServerInfo => return Ok(catalog.info(call.caller)),
         };
-        let run = AssertUnwindSafe(self.run(service, tool, call, record)).catch_unwind();
+        // Pinned first, so that the wrappers move a pointer and not the whole future.
+        let run = std::pin::pin!(self.run(service, tool, call, record));
+        let run = AssertUnwindSafe(run).catch_unwind();
         match tokio::time::timeout_at(record.deadline(), run).await {
             Ok(Ok(outcome)) => outcome,
             Ok(Err(_)) => {

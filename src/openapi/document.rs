@@ -47,7 +47,10 @@ impl Document {
         })?;
         let mut document = Self::parse(&text, None)?;
         document.files.push(path.into());
-        if let Ok(folder) = crate::load::folder_of(path).canonicalize() {
+        let points_inside = |rest: &str| rest.trim_start_matches(['"', '\'', ':', ' ']).starts_with('#');
+        if !text.split("$ref").skip(1).all(points_inside)
+            && let Ok(folder) = crate::load::folder_of(path).canonicalize()
+        {
             let main = folder.join(path.file_name().unwrap_or_default());
             let room = limit.saturating_sub(text.len());
             Bundler { folder, main, room, keys: HashMap::new(), pending: Vec::new() }.bundle(&mut document);

@@ -28,10 +28,20 @@ pub fn against<'v>(rule: &Rule, value: &'v Value, place: &Place<'_>, refusal: &m
         .enumerate()
         .map(|(index, item)| element(rule, rule.items, item, &Place::Item(place, index), refusal));
     if rule.fields.is_some() {
-        return Cow::Owned(checked.map(Cow::into_owned).collect());
+        let checked: Vec<_> = checked.collect();
+        return if checked.iter().all(is_as_given) {
+            Cow::Borrowed(value)
+        } else {
+            Cow::Owned(checked.into_iter().map(Cow::into_owned).collect())
+        };
     }
     checked.for_each(drop);
     Cow::Borrowed(value)
+}
+
+#[expect(clippy::ptr_arg, reason = "the variant is what is asked about")]
+fn is_as_given(value: &Cow<'_, Value>) -> bool {
+    matches!(value, Cow::Borrowed(_))
 }
 
 fn element<'v>(rule: &Rule, kind: Kind, value: &'v Value, place: &Place<'_>, refusal: &mut Refusal) -> Cow<'v, Value> {
@@ -62,28 +72,32 @@ fn element<'v>(rule: &Rule, kind: Kind, value: &'v Value, place: &Place<'_>, ref
         expect(&either(choices.iter().map(Value::to_string)));
     }
     match (&rule.fields, value) {
-        (Some(fields), Value::Object(given)) => Cow::Owned(object(fields, given, place, refusal)),
+        (Some(fields), Value::Object(given)) => {
+            object(fields, given, place, refusal).map_or(Cow::Borrowed(value), Cow::Owned)
+        }
         _ => Cow::Borrowed(value),
     }
 }
 
-fn object(fields: &[Field], given: &Object, place: &Place<'_>, refusal: &mut Refusal) -> Value {
+/// `None` if it goes on the wire as it was given, which spares a large input a copy.
+fn object(fields: &[Field], given: &Object, place: &Place<'_>, refusal: &mut Refusal) -> Option<Value> {
     let names = || fields.iter().map(|field| field.name.as_str());
     for (key, _) in given.iter().filter(|(key, value)| !value.is_null() && !names().any(|name| name == *key)) {
         refusal.add_with(&Place::Key(place, key), || format!("not a declared field; {}", did_you_mean(key, names())));
     }
-    let mut checked = Object::new();
+    let mut checked = Vec::with_capacity(fields.len());
     for field in fields {
         let place = Place::Key(place, &field.name);
         match given.get(&field.name).filter(|value| !value.is_null()) {
-            Some(value) => {
-                drop(checked.insert(field.wire_name.clone(), against(&field.rule, value, &place, refusal).into_owned()))
-            }
+            Some(value) => checked.push((field, against(&field.rule, value, &place, refusal))),
             None if field.required => refusal.add(&place, missing(&field.rule)),
             None => {}
         }
     }
-    checked.into()
+    let is_kept = |(field, value): &(&Field, _)| field.name == field.wire_name && is_as_given(value);
+    let is_same = checked.iter().all(is_kept) && given.keys().eq(checked.iter().map(|(field, _)| &field.name));
+    (!is_same)
+        .then(|| checked.into_iter().map(|(field, value)| (field.wire_name.clone(), value.into_owned())).collect())
 }
 
 /// A whole number that was read as a double, and so may have been rounded.

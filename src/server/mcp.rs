@@ -204,7 +204,8 @@ impl ServerHandler for Handler {
         mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         // The SDK only trips the token. Dropping the call is what stops the upstream request.
-        let answer = context.ct.clone().run_until_cancelled_owned(self.call(params, &mut context)).await;
+        // It is boxed because it is large, and the SDK moves this future several times.
+        let answer = context.ct.clone().run_until_cancelled_owned(Box::pin(self.call(params, &mut context))).await;
         answer.unwrap_or_else(|| Err(ErrorData::internal_error("The call was cancelled.", None)))
     }
 }

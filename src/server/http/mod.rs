@@ -102,7 +102,7 @@ impl Routes {
             }
         };
         match (request.method(), request.uri().path()) {
-            (_, "/mcp" | "/mcp/") => self.mcp.answer(request).await,
+            (_, "/mcp" | "/mcp/") => Box::pin(self.mcp.answer(request)).await,
             _ if is_page => ui::page(None),
             (_, path) if self.options.has_ui && path.starts_with("/ui/") => {
                 Box::pin(ui::answer(&self.handler, request)).await

@@ -1,6 +1,7 @@
 //! Finds secrets in what an upstream sent back, however it escaped them.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::ops::Range;
 
 use secrecy::{ExposeSecret, SecretString};
@@ -10,6 +11,7 @@ use crate::json::{self, Token};
 use crate::outcome::Payload;
 
 pub const MASK: &str = "***";
+const STEPS_PER_BYTE: usize = 256;
 
 #[derive(Default)]
 pub struct Masker {
@@ -75,6 +77,13 @@ impl Masker {
     }
 
     fn matches(&self, bytes: &[u8]) -> Vec<Range<usize>> {
+        // A secret and an echo that are all escapes have too many readings to follow, and a caller
+        // may choose both. Then the whole text counts as the secret.
+        let steps = Cell::new(STEPS_PER_BYTE * bytes.len());
+        self.matches_within(bytes, &steps).unwrap_or_else(|| std::iter::once(0..bytes.len()).collect())
+    }
+
+    fn matches_within(&self, bytes: &[u8], steps: &Cell<usize>) -> Option<Vec<Range<usize>>> {
         let mut found = Vec::new();
         for secret in self.secrets.iter().map(ExposeSecret::expose_secret) {
             found.extend(memchr::memmem::find_iter(bytes, secret).map(|start| start..start + secret.len()));
@@ -83,20 +92,23 @@ impl Masker {
                 let rest = &bytes[escape..];
                 for (offset, _) in unescape(rest).flat_map(|(character, _)| secret.match_indices(character)) {
                     if bytes[..escape].ends_with(&secret.as_bytes()[..offset]) {
-                        found.extend(length_of(&secret[offset..], rest).map(|length| escape - offset..escape + length));
+                        found.extend(
+                            length_of(&secret[offset..], rest, steps).map(|length| escape - offset..escape + length),
+                        );
                     }
+                    steps.set(steps.get().checked_sub(1)?);
                 }
             }
         }
         found
             .iter_mut()
             .for_each(|range| range.end += bytes[range.end..].iter().take(2).take_while(|byte| **byte == b'=').count());
-        found
+        Some(found)
     }
 }
 
 /// How many bytes spell `secret` at the start of `bytes`, with each character plain or escaped.
-fn length_of(secret: &str, bytes: &[u8]) -> Option<usize> {
+fn length_of(secret: &str, bytes: &[u8], steps: &Cell<usize>) -> Option<usize> {
     // A secret can itself look like an escape, so every reading is followed.
     let mut ends = vec![0];
     for wanted in secret.chars() {
@@ -109,7 +121,8 @@ fn length_of(secret: &str, bytes: &[u8]) -> Option<usize> {
         ends = ends.into_iter().flat_map(after).collect();
         ends.sort_unstable();
         ends.dedup();
-        ends.first()?;
+        steps.set(steps.get().saturating_sub(ends.len()));
+        ends.first().filter(|_| steps.get() > 0)?;
     }
     ends.pop()
 }
@@ -185,6 +198,12 @@ mod tests {
             assert_eq!(masker(&[secret]).text(&json), r#""***""#);
             assert_eq!(masker(&[secret]).text(&crate::request::encode(secret)), "***");
         }
+    }
+
+    #[test]
+    fn a_secret_with_too_many_readings_masks_everything() {
+        let slashes = "\\".repeat(500);
+        assert_eq!(masker(&[&slashes]).text(&format!("<{slashes}{slashes}>")), "***");
     }
 
     #[test]

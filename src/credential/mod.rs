@@ -124,7 +124,6 @@ async fn read_basic(
     caller: &Caller,
     masker: &mut Masker,
 ) -> Result<String, CallError> {
-    // Some APIs take their key as the user name, with an empty password.
     let password =
         if password.as_literal() == Some("") { String::new() } else { origin::read(password, caller).await? };
     let name = origin::read(username, caller).await?;
@@ -133,6 +132,6 @@ async fn read_basic(
             "The user name from {username} has a colon, which basic authentication cannot carry"
         )));
     }
-    masker.add(if password.is_empty() { &name } else { &password });
+    masker.add(if Credential::is_dummy_password(&password) { &name } else { &password });
     Ok(BASE64.encode(format!("{name}:{password}")))
 }

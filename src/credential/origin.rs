@@ -14,6 +14,8 @@ use crate::plan::{Origin, ValueSource};
 use crate::secrets::Store;
 use crate::text_file;
 
+const LONGEST_HEADER: usize = 16_384;
+
 /// An origin that is unset or empty gives way to the next. One that is broken does not.
 pub async fn read(source: &ValueSource, caller: &Caller) -> Result<String, CallError> {
     for origin in &source.0 {
@@ -47,6 +49,9 @@ fn read_header(name: &http::HeaderName, caller: &Caller) -> Result<String, Strin
     let mut values = caller.headers.get_all(name).iter();
     let text = match (values.next(), values.next()) {
         (None, _) => "",
+        (Some(value), None) if value.len() > LONGEST_HEADER => {
+            return Err(format!("it is longer than the limit of {LONGEST_HEADER} bytes"));
+        }
         (Some(value), None) => str::from_utf8(value.as_bytes()).map_err(|_| "it is not UTF-8 text")?,
         _ => return Err("it was sent twice".into()),
     };

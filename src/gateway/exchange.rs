@@ -8,9 +8,9 @@ use url::Url;
 
 use super::record::Record;
 use super::{Gateway, Service, budget, cache, client, paginate, redirect, retry, trace};
-use crate::credential::Resolver;
+use crate::credential::{MASK, Resolver};
 use crate::outcome::{CallError, ErrorKind, Outcome};
-use crate::request::{LateValues, PageQuery, Prepared, Request};
+use crate::request::{LateValues, PageQuery, Prepared, Request, encode};
 use crate::response::{self, Response};
 
 pub struct Exchange<'a> {
@@ -92,7 +92,7 @@ impl Exchange<'_> {
         let mut retries = 0;
         self.wait_for_turn().await?;
         loop {
-            self.record.before_sending(&request, masker)?;
+            self.record.before_sending(&request, || self.masked_url(request.url()), masker)?;
             let attempt = client::send(client, request.clone(), url.clone(), options.limits.response, masker).await;
             self.record.after_sending(attempt.as_ref().ok().map(|response| response.status));
             let fits = |pause: &Duration| {
@@ -108,6 +108,26 @@ impl Exchange<'_> {
             }
             retries += 1;
         }
+    }
+
+    /// Masked by place as far as it is the call's own URL. By content, a caller who brings a secret
+    /// could choose it to hide the path.
+    fn masked_url(&self, url: &str) -> String {
+        let (mut shown, mut rest, mut is_own) = (String::new(), url, true);
+        self.prepared.write_url(&self.late, &mut Default::default(), |text, binding| match rest.strip_prefix(text) {
+            Some(after) if is_own => {
+                shown += if binding
+                    .is_some_and(|binding| binding.is_secret() && text != "=" && text != encode(&binding.name))
+                {
+                    MASK
+                } else {
+                    text
+                };
+                rest = after;
+            }
+            _ => is_own = false,
+        });
+        shown + &self.resolver.masker.text(rest)
     }
 
     async fn wait_for_turn(&self) -> Result<(), CallError> {

@@ -178,10 +178,9 @@ impl Gateway {
         }
         let mut outcome =
             Exchange { gateway: self, service, record, prepared: &prepared, resolver, late }.run(input).await;
-        let reply = outcome::reply_of(&mut outcome);
-        reply.notices.splice(..0, prepared.notice());
+        outcome::reply_of(&mut outcome).notices.splice(..0, prepared.notice());
         if let Some(usual) = self.options.limits.result {
-            response::fit(reply, tool.controls.shaping.max_result.unwrap_or(usual), tool);
+            response::fit(&mut outcome, tool.controls.shaping.max_result.unwrap_or(usual), tool);
         }
         outcome
     }

@@ -41,7 +41,15 @@ pub async fn fetch_all(exchange: &mut Exchange<'_>, paginate: &Paginate, input: 
     let reply = response::shape(shaping, &joined, masker);
     let of_total = total.filter(|total| *total > count).map(|total| format!(" of {total}")).unwrap_or_default();
     match end {
-        Ok(End::Complete) => reply,
+        Ok(End::Complete) if of_total.is_empty() && !pages::says_more(&json::raw_members(&response::text(&joined))) => {
+            reply
+        }
+        Ok(End::Complete) => reply.map(|mut reply| {
+            reply.notices.push(format!(
+                "No next page was found, but the upstream says that there are more: these are {count}{of_total} items."
+            ));
+            reply
+        }),
         Ok(End::Capped) => reply.map(|mut reply| {
             let is_sure =
                 !of_total.is_empty() || joined.next_link().is_some() || !matches!(paginate.by, NextPage::Number { .. });

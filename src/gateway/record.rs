@@ -79,17 +79,22 @@ impl<'a> Record<'a> {
     }
 
     /// If this fails, the request must not be sent.
-    pub fn before_sending(&self, request: &Request, masker: &Masker) -> Result<(), CallError> {
+    pub fn before_sending(
+        &self,
+        request: &Request,
+        masked_url: impl FnOnce() -> String,
+        masker: &Masker,
+    ) -> Result<(), CallError> {
         let mut progress = self.progress();
         if let Some(audit) = &self.gateway.options.audit {
-            let url = masker.text(request.url());
+            let url = masked_url();
             let body =
                 request.body().filter(|_| audit.with_bodies).map(|body| masker.text(&as_text(body)).into_owned());
             audit.write(&Line { url: Some(&url), body, ..self.line("request", "allowed") }).map_err(|error| {
                 tracing::error!(%error, "cannot write the audit log");
                 CallError::new(ErrorKind::Setup, format!("Cannot write the audit log: {error}. The request was not sent; the server's operator must fix this."))
             })?;
-            progress.url = Some(url.into());
+            progress.url = Some(url);
         }
         (progress.requests, progress.status, progress.awaits_answer) = (progress.requests + 1, None, true);
         Ok(())

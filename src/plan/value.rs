@@ -96,11 +96,18 @@ impl Credential {
         }
     }
 
+    /// Many APIs take their key as the user name, with one of these for a password.
+    pub fn is_dummy_password(text: &str) -> bool {
+        ["", "x", "X", "x-oauth-basic", "api_token"].contains(&text)
+    }
+
     /// The part that must stay secret, and what to call it.
     pub fn secret(&self) -> Option<(&'static str, &ValueSource)> {
         match self {
             Self::Token { value, .. } => Some(("token", value)),
-            Self::Basic { username, password } if password.as_literal() == Some("") => Some(("username", username)),
+            Self::Basic { username, password } if password.as_literal().is_some_and(Self::is_dummy_password) => {
+                Some(("username", username))
+            }
             Self::Basic { password, .. } => Some(("password", password)),
             Self::OAuth(oauth) => oauth.client_secret.as_ref().map(|secret| ("client-secret", secret)),
         }

@@ -5,14 +5,16 @@ use std::ops::Range;
 use crate::diagnostic::{listed, quoted};
 use crate::json::{self, Token};
 use crate::limits::show_size;
-use crate::outcome::{Payload, Reply};
+use crate::outcome::{self, Outcome, Payload};
 use crate::plan::{Location, Tool};
 
 const SHORTEST_STRING: usize = 200;
-const DEEPEST_CUT: usize = 8;
+const DEEPEST_CUT: usize = 16;
 const MOST_NOTES: usize = 4;
+const PAGING_WORDS: [&str; 9] = ["limit", "page", "size", "count", "max", "top", "offset", "cursor", "fields"];
 
-pub fn fit(reply: &mut Reply, limit: usize, tool: &Tool) {
+pub fn fit(outcome: &mut Outcome, limit: usize, tool: &Tool) {
+    let (is_success, reply) = (outcome.is_ok(), outcome::reply_of(outcome));
     let size = reply.bytes().len();
     if size <= limit {
         return;
@@ -29,10 +31,10 @@ pub fn fit(reply: &mut Reply, limit: usize, tool: &Tool) {
             format!("It is {size} bytes of binary data, which cannot be cut, so it is left out.")
         }
     };
+    let advice = if is_success { format!(" {}", advice(tool)) } else { String::new() };
     reply.notices.push(format!(
-        "The reply is over the result limit of {} (--max-result), and was cut. {notes} {}",
-        show_size(limit),
-        advice(tool)
+        "The reply is over the result limit of {} (--max-result), and was cut. {notes}{advice}",
+        show_size(limit)
     ));
 }
 
@@ -42,18 +44,18 @@ fn advice(tool: &Tool) -> String {
             .filter(|(binding, input)| binding.location != Location::Header && !input.required)
             .filter_map(|(_, input)| input.path.first())
     };
-    let pages = |name: &&String| {
-        ["limit", "page", "size", "count", "max", "top", "offset", "cursor", "fields"]
-            .iter()
-            .any(|word| name.to_lowercase().contains(word))
-    };
-    let names: Vec<&String> = optional().filter(pages).chain(optional().filter(|name| !pages(name))).take(6).collect();
-    match names.as_slice() {
-        _ if !tool.is_read_only() && !names.iter().any(pages) => {
-            "The request itself was carried out; do not repeat it to see more.".into()
+    let pages = |name: &&String| crate::search::words_of(name).iter().any(|word| PAGING_WORDS.contains(&word.as_str()));
+    let others = optional().filter(|name| tool.is_read_only() && !pages(name));
+    let names: Vec<&String> = optional().filter(pages).chain(others).take(6).collect();
+    match (tool.is_read_only(), listed(&names)) {
+        (true, _) if names.is_empty() => {
+            "This tool has no optional input to ask for less with; make a narrower call, or use another tool.".into()
         }
-        [] => "This tool has no optional input to ask for less with; make a narrower call, or use another tool.".into(),
-        names => format!("To ask for less, use {}.", listed(names)),
+        (true, names) => format!("To ask for less, use {names}."),
+        (false, _) if names.is_empty() => "The request itself was carried out; do not repeat it to see more.".into(),
+        (false, names) => {
+            format!("The request itself was carried out. If it is safe to repeat, ask for less with {names}.")
+        }
     }
 }
 
@@ -75,17 +77,25 @@ struct Part {
 
 /// The largest array gives way first. Only where one item is too much is the inside of it cut.
 fn cut_json(text: &mut String, room: usize) -> Option<String> {
+    // Keys go only where arrays and strings are not enough, and then the values that stay are whole.
+    [b'[', b'{'].into_iter().find_map(|bracket| {
+        let mut shorter = text.clone();
+        cut_containers(&mut shorter, bracket, room).inspect(|_| *text = shorter)
+    })
+}
+
+fn cut_containers(text: &mut String, first_bracket: u8, room: usize) -> Option<String> {
     let mut notes = Vec::new();
-    let passes = (0..DEEPEST_CUT).map(|level| (b'[', level)).chain((0..DEEPEST_CUT).map(|level| (b'{', level)));
-    for (bracket, level) in passes {
+    let brackets = if first_bracket == b'{' { &b"{["[..] } else { b"[" };
+    for (&bracket, level) in brackets.iter().flat_map(|bracket| (0..DEEPEST_CUT).map(move |level| (bracket, level))) {
         let mut parts = parts_at(text, bracket, level, room);
         parts.sort_by_key(|part| std::cmp::Reverse(part.range.len()));
         let (mut excess, mut gaps) = (text.len() - room, Vec::new());
         for part in &parts {
             if let Some((gap, note)) = shorten(text, part, excess).filter(|_| excess > 0) {
                 excess = excess.saturating_sub(gap.len());
+                notes.push((std::cmp::Reverse(gap.len()), note));
                 gaps.push(gap);
-                notes.push(note);
             }
         }
         gaps.sort_by_key(|gap| gap.start);
@@ -96,7 +106,8 @@ fn cut_json(text: &mut String, room: usize) -> Option<String> {
             .collect();
         if excess == 0 {
             let more = notes.len().saturating_sub(MOST_NOTES);
-            notes.truncate(MOST_NOTES);
+            notes.sort();
+            let mut notes: Vec<String> = notes.into_iter().take(MOST_NOTES).map(|(_, note)| note).collect();
             notes.extend((more > 0).then(|| format!("{more} more values were cut.")));
             return Some(notes.join(" "));
         }
@@ -190,6 +201,12 @@ mod tests {
         let (kept, notes) = cut(&json!({ "tags": [1, 2], "rows": vec![json!({ "a": [1, 2] }); 100] }), 60);
         assert_eq!(kept, json!({ "tags": [1, 2], "rows": vec![json!({ "a": [1, 2] }); 3] }));
         assert_eq!(notes, "Showing 3 of 100 items of `rows`.");
+    }
+
+    #[test]
+    fn keys_that_stay_keep_their_whole_values() {
+        let (kept, notes) = cut(&(0..500).map(|key| (key.to_string(), json!([1, 2, 3]))).collect(), 30);
+        assert_eq!((kept, notes.as_str()), (json!({ "0": [1, 2, 3], "1": [1, 2, 3] }), "Showing 2 of 500 keys."));
     }
 
     #[test]

@@ -9,6 +9,8 @@ use crate::json;
 use crate::outcome::Payload;
 use crate::plan::Format;
 
+const NEVER_TEXT: [&str; 4] = ["octet-stream", "pdf", "zip", "gzip"];
+
 fn media_type_and_charset(response: &Response) -> (Option<mime::Mime>, Option<&'static Encoding>) {
     let media_type: Option<mime::Mime> = response.header(CONTENT_TYPE).and_then(|text| text.parse().ok());
     let label = media_type.as_ref().and_then(|media_type| media_type.get_param(mime::CHARSET));
@@ -32,11 +34,16 @@ pub fn payload(response: &Response, is_raw: bool) -> Payload {
         let media_type = media_type.as_ref().map_or("application/octet-stream", mime::Mime::essence_str).into();
         Payload::Binary { media_type, bytes: response.body.clone() }
     };
-    if format == Some(Format::Binary) && charset.is_none() {
+    // Some frameworks add a charset to every type.
+    let may_be_text = charset.is_some()
+        && media_type
+            .as_ref()
+            .is_some_and(|known| known.type_() == mime::APPLICATION && !NEVER_TEXT.contains(&known.subtype().as_str()));
+    if format == Some(Format::Binary) && (!may_be_text || response.body.contains(&0)) {
         return binary();
     }
     match charset.unwrap_or(UTF_8).decode(&response.body) {
-        (_, _, true) if format.is_none() => binary(),
+        (_, _, true) if matches!(format, None | Some(Format::Binary)) => binary(),
         (text, ..) if !is_raw && format != Some(Format::Text) && serde_json::from_str::<IgnoredAny>(&text).is_ok() => {
             Payload::Json(json::compact(&text).into_owned())
         }

@@ -12,7 +12,7 @@ const TOTAL_HEADERS: [&str; 3] = ["x-total-count", "x-total", "total-count"];
 const TOTAL_KEYS: [&str; 7] =
     ["total_count", "totalCount", "total_results", "totalResults", "totalHits", "estimatedTotalHits", "@odata.count"];
 /// Alone, `total` could be an order's price.
-const PAGING_KEYS: [&str; 5] = ["page", "offset", "limit", "per_page", "startAt"];
+const PAGING_KEYS: [&str; 4] = ["page", "offset", "per_page", "startAt"];
 
 impl Response {
     /// The target of `Link: <…>; rel="next"`.
@@ -70,6 +70,11 @@ fn only_array<'t>(members: &[(String, &'t str)]) -> Option<&'t str> {
     arrays.next().filter(|_| arrays.next().is_none())
 }
 
+/// Whether the members of a page's body tell of another page.
+pub fn says_more(members: &[(String, &str)]) -> bool {
+    members.iter().any(|(key, value)| (key == "has_more" && *value == "true") || key == "@odata.nextLink")
+}
+
 /// Tells the model that a reply is only a part of the whole.
 pub fn notice(tool: &Tool, request: impl FnOnce() -> Option<Request>, response: &Response) -> Option<String> {
     // Most replies say nothing of pages, and are not taken apart to find that out.
@@ -85,14 +90,13 @@ pub fn notice(tool: &Tool, request: impl FnOnce() -> Option<Request>, response: 
     let count = json::raw_items(only_array(&members).unwrap_or(&text)).map(|items| items.len());
     let share = count.zip(response.total(&members)).filter(|(count, total)| count < total);
     let share = share.map(|(count, total)| format!("This page has {count} of {total} items."));
-    let says_more =
-        members.iter().any(|(key, value)| (key == "has_more" && *value == "true") || key == "@odata.nextLink");
+
     let more = match response.next_link() {
         Some(link) => Some(format!(
             "More pages follow.{}",
             request().and_then(|request| how_to_go_on(tool, &request, link)).unwrap_or_default()
         )),
-        None if says_more => Some("More pages follow.".into()),
+        None if says_more(&members) => Some("More pages follow.".into()),
         None if response.is_last_page() => share.as_ref().map(|_| "It is the last page.".into()),
         None => share.as_ref().map(|_| "More are on other pages.".into()),
     };

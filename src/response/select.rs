@@ -32,7 +32,10 @@ fn gather<'t>(text: &'t str, wanted: Vec<Wanted<'_>>, found: &mut [&'t str]) {
     for (place, steps) in wanted {
         match steps.split_first() {
             None => found[place] = text,
-            Some((step, rest)) => by_step.entry(step.to_string()).or_default().push((place, rest)),
+            Some((step, rest)) => by_step
+                .entry(step.as_name().map_or_else(|| step.to_string(), Into::into))
+                .or_default()
+                .push((place, rest)),
         }
     }
     if by_step.is_empty() {

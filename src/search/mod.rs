@@ -10,6 +10,7 @@ use serde_json::Value;
 use crate::json;
 use crate::plan::Tool;
 use words::Words;
+pub use words::split as words_of;
 
 /// How much a match counts in each of [`Page::parts`].
 const WEIGHTS: [f32; 5] = [1.0, 1.0, 0.5, 0.5, 0.5];

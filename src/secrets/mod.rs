@@ -48,7 +48,7 @@ fn parse_keys(text: &str, source: &str) -> Result<Vec<SecretString>, String> {
     Ok(keys.into_iter().map(Into::into).collect())
 }
 
-fn keys_in_variable(name: &str) -> Option<Result<Vec<SecretString>, String>> {
+pub fn keys_in_variable(name: &str) -> Option<Result<Vec<SecretString>, String>> {
     variable(name).map(|text| parse_keys(&text.to_string_lossy(), name))
 }
 

@@ -10,6 +10,7 @@ use rmcp::model::{
     ElicitationSchema, InputRequest, InputRequiredResult, ProtocolVersion, RequestStateCodec, SealOptions,
 };
 use rmcp::service::RequestContext;
+use secrecy::ExposeSecret;
 use sha2::{Digest, Sha256};
 
 use super::http::Line;
@@ -52,18 +53,10 @@ impl Verdict {
 impl Confirmer {
     /// Replicas that share a key accept each other's questions.
     pub fn new() -> Result<Self, String> {
-        let shared = ["TENON_CONFIRM_KEY", "TENON_KEY"]
-            .into_iter()
-            .find_map(|name| Some((name, std::env::var(name).ok().filter(|key| !key.is_empty())?)));
-        let key = match shared {
-            Some((name, key)) if key.len() < 32 => return Err(format!("{name} is shorter than 32 characters")),
-            Some((_, key)) => key,
-            None => crate::random::token(),
-        };
-        let derived = Sha256::new()
-            .chain_update("tenon confirmation")
-            .chain_update(key.lines().next().unwrap_or_default())
-            .finalize();
+        let shared =
+            ["TENON_CONFIRM_KEY", "TENON_KEY"].into_iter().find_map(crate::secrets::keys_in_variable).transpose()?;
+        let key = shared.and_then(|keys| keys.into_iter().next()).unwrap_or_else(|| crate::random::token().into());
+        let derived = Sha256::new().chain_update("tenon confirmation").chain_update(key.expose_secret()).finalize();
         Ok(Self { codec: RequestStateCodec::new_unchecked(derived.to_vec()), spent: Mutex::default() })
     }
 

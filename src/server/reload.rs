@@ -5,7 +5,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use tokio::sync::Notify;
 
@@ -23,6 +23,8 @@ pub struct Watcher {
     max_file: Option<usize>,
     /// The definitions and the files that they name, as they were when they were last read.
     seen: Vec<(PathBuf, Stamp)>,
+    /// Why the last attempt failed, and when to try again. The fault may lie in a file that is not watched yet.
+    failure: Option<(String, Instant)>,
 }
 
 fn stamp(path: &std::path::Path) -> Stamp {
@@ -37,7 +39,12 @@ fn stamp(path: &std::path::Path) -> Stamp {
 
 impl Watcher {
     pub fn new(definitions: Vec<PathBuf>, max_file: Option<usize>) -> Self {
-        Self { seen: definitions.iter().map(|path| (path.clone(), None)).collect(), definitions, max_file }
+        Self {
+            seen: definitions.iter().map(|path| (path.clone(), None)).collect(),
+            definitions,
+            max_file,
+            failure: None,
+        }
     }
 
     fn stamps(&self) -> Vec<(PathBuf, Stamp)> {
@@ -49,8 +56,12 @@ impl Watcher {
         self.seen = self.stamps();
         let loaded = load::files(&self.definitions, self.max_file)?;
         let certificates = loaded.iter().flat_map(|one| one.plan.tls.sources()).flat_map(|source| &source.0);
-        let certificates =
-            certificates.filter_map(|origin| if let Origin::File { path, .. } = origin { Some(path) } else { None });
+        let store = crate::secrets::Store::locate().ok();
+        let certificates = certificates.filter_map(|origin| match origin {
+            Origin::File { path, .. } => Some(path),
+            Origin::Secret(_) => store.as_ref().map(|store| &store.file),
+            _ => None,
+        });
         let named = self.definitions.iter().chain(loaded.iter().flat_map(|one| &one.plan.sources)).chain(certificates);
         let known = |path: &PathBuf| self.seen.iter().find(|(seen, _)| seen == path).cloned();
         self.seen = named.map(|path| known(path).unwrap_or_else(|| (path.clone(), stamp(path)))).collect();
@@ -69,10 +80,13 @@ impl Watcher {
                 let is_asked = tokio::time::timeout(INTERVAL, hangups.notified()).await.is_ok();
                 let now = self.stamps();
                 // Half a file can be valid and lack a guard, so a file must stand still first.
-                if is_asked || (now != self.seen && now == before) {
+                let is_news = is_asked || (now != self.seen && now == before);
+                if is_news
+                    || (now == before && self.failure.as_ref().is_some_and(|(_, retry_at)| *retry_at < Instant::now()))
+                {
                     let (mut watcher, handler) = (self.clone(), handler.clone());
                     let reload = move || {
-                        watcher.reload(&handler);
+                        watcher.reload(&handler, is_news);
                         watcher
                     };
                     self = tokio::task::spawn_blocking(reload).await.unwrap_or(Self { seen: now.clone(), ..self });
@@ -83,9 +97,13 @@ impl Watcher {
         Ok(())
     }
 
-    fn reload(&mut self, handler: &Handler) {
-        let loaded = self.load();
-        if self.stamps() != self.seen {
+    fn reload(&mut self, handler: &Handler, is_news: bool) {
+        let (started, loaded) = (Instant::now(), self.load());
+        let retry_at = Instant::now() + 4 * INTERVAL + 20 * started.elapsed();
+        let earlier =
+            std::mem::replace(&mut self.failure, loaded.as_ref().err().map(|error| (error.to_string(), retry_at)));
+        let has_been_told = !is_news && earlier.zip(self.failure.as_ref()).is_some_and(|(then, now)| then.0 == now.0);
+        if has_been_told || self.stamps() != self.seen {
             return;
         }
         handler.gateway.metrics.reloads.get_or_create(&[("result", if loaded.is_ok() { "ok" } else { "error" })]).inc();

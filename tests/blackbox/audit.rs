@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{Sandbox, Server, assert_hides, assert_shows, json};
+use crate::support::{Reply, Sandbox, Server, assert_hides, assert_shows, json};
 
 fn audited() -> Sandbox {
     let inside = r#"
@@ -107,4 +107,28 @@ fn the_log_can_be_rotated_by_rename_or_by_truncation() {
     sandbox.write("log", "");
     server.call("create_note", INPUT);
     assert_eq!(records(&sandbox, "log").len(), 2);
+}
+
+#[test]
+fn a_callers_secret_cannot_hide_the_url() {
+    let inside = r#"auth bearer { value caller-header "X-Key" }; can get a { path "/payroll/{id}" }"#;
+    let sandbox = Sandbox::guarding("", inside);
+    Server::start(&sandbox, "test.kdl --audit log").request(
+        "POST /api/get_a",
+        &[("x-key", "payroll/7")],
+        r#"{"id":7}"#,
+    );
+    assert_eq!(records(&sandbox, "log")[0]["url"], sandbox.upstream.url("/payroll/7"));
+}
+
+#[test]
+fn a_query_credential_stays_masked_on_later_pages() {
+    let inside = r#"auth query-param { param "key" { value env "KEY" } }; can list a { path "/a"; paginate "link" max-pages=2 }"#;
+    let sandbox = Sandbox::guarding("", inside).env("KEY", "hunter2+/");
+    sandbox
+        .upstream
+        .replies([Reply::json("[1]").header("link", "<?page=2&key=hunter2%2B%2F>; rel=next"), Reply::json("[2]")]);
+    sandbox.run("call test.kdl list_a --audit log").succeeds();
+    assert_shows(records(&sandbox, "log")[1]["url"].as_str().unwrap(), &["page=2", "key=***"]);
+    assert_hides(&sandbox.read("log"), &["hunter2"]);
 }

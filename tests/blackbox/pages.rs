@@ -94,3 +94,11 @@ fn a_later_failure_is_not_passed_off_as_the_end() {
         assert_hides(&answer.everything, &["private"]);
     }
 }
+
+#[test]
+fn an_end_that_the_upstream_contradicts_gets_a_notice() {
+    for reply in [Reply::json("[1]").header("x-total-count", "5"), Reply::json(r#"{"rows":[1],"has_more":true}"#)] {
+        let answer = list(r#"paginate "link" max-pages=9"#, move |_| reply.clone()).0.succeeds();
+        assert_shows(&answer.blocks[0].to_string(), &["there are more"]);
+    }
+}

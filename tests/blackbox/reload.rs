@@ -91,3 +91,13 @@ fn clients_are_told_that_the_list_changed() {
         assert_eq!(client.tool_names(), ["get_b"]);
     }
 }
+
+#[test]
+fn a_description_may_arrive_after_the_file_that_names_it() {
+    let sandbox = Sandbox::empty().file("a.kdl", &granting("a"));
+    let server = Server::start(&sandbox, "a.kdl");
+    sandbox.write("a.kdl", &Sandbox::guardfile("", r#"auth none; spec "late.yaml"; can get b { op "b" }"#));
+    server.process.await_line("late.yaml");
+    sandbox.write("late.yaml", &Sandbox::openapi("  /b: {get: {operationId: b}}"));
+    await_tool(&server, "get_b");
+}

@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::Instant;
 
-use crate::support::{Mcp, NEWEST, Sandbox, assert_hides, assert_shows};
+use crate::support::{Mcp, NEWEST, Reply, Sandbox, assert_hides, assert_shows};
 
 const KEY: &str = "a key for tests that is long enough to be taken";
 
@@ -183,4 +183,17 @@ fn sealing_a_namesake_keeps_the_first_files_secret() {
     sandbox.run("secret seal b/test.kdl").succeeds();
     assert_sends(&sandbox, "first-token");
     assert_eq!(names(&sandbox).len(), 2);
+}
+
+#[test]
+fn a_key_that_is_sent_as_the_user_name_is_the_part_to_mask_and_seal() {
+    let sandbox =
+        Sandbox::guarding("", r#"auth basic { username "hunter2"; value literal "X" }; can get a { path "/a" }"#);
+    sandbox.upstream.reply(Reply::of("text/plain", "X marks hunter2"));
+    assert_eq!(sandbox.run("call test.kdl get_a").succeeds().stdout.trim(), "X marks ***");
+    sandbox.run("secret seal test.kdl").succeeds();
+    assert_hides(&sandbox.read("test.kdl"), &["hunter2"]);
+    assert_shows(&sandbox.read("test.kdl"), &[r#"literal "X""#]);
+    sandbox.run("call test.kdl get_a").succeeds();
+    assert_eq!(sandbox.upstream.take()[1].header("authorization"), Some("Basic aHVudGVyMjpY"));
 }

@@ -45,6 +45,7 @@ fn each_kind_of_reply_gets_its_kind_of_content() {
     let mut client = Mcp::stdio(&sandbox, "test.kdl", NEWEST);
     for (media_type, bytes, pointer, expected) in [
         ("audio/wav", &b"\0\xff"[..], "/type", "audio"),
+        ("image/png;charset=UTF-8", b"PNG", "/data", "UE5H"),
         ("application/pdf", b"\0\xff", "/resource/blob", "AP8="),
         ("application/xml", b"<a/>", "/text", "<a/>"),
         ("text/csv; charset=\"Shift_JIS\"", b"\x93\xfa", "/text", "日"),
@@ -53,5 +54,18 @@ fn each_kind_of_reply_gets_its_kind_of_content() {
         sandbox.upstream.reply(Reply::of(media_type, bytes));
         let block = client.call("get_log", "{}").succeeds().blocks.pop().unwrap();
         assert_eq!(block.pointer(pointer).unwrap(), expected, "{media_type}");
+    }
+}
+
+#[test]
+fn the_advice_on_a_cut_does_not_invite_a_second_write() {
+    let sandbox = Sandbox::granting(r#"can create row { path "/rows"; body "account"; max-result "2KiB" }"#);
+    let mut client = Mcp::stdio(&sandbox, "test.kdl", NEWEST);
+    for status in [200, 400] {
+        sandbox.upstream.reply(Reply::json(json!(vec![1; 5000])).status(status));
+        let said = client.call("create_row", "{}").everything;
+        assert_eq!(said.contains("carried out; do not repeat"), status == 200, "{said}");
+        assert_shows(&said, &["was cut"]);
+        assert_hides(&said, &["account"]);
     }
 }

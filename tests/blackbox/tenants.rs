@@ -59,13 +59,14 @@ fn a_claim_is_checked_like_any_input() {
 #[test]
 fn a_callers_credential_is_required_masked_and_never_the_token_for_tenon() {
     let (sandbox, issuer, server) = shared_by_tenants();
-    let token = issuer.token(json!({ "org": "acme" }));
+    let (token, too_long) = (issuer.token(json!({ "org": "acme" })), "k".repeat(16_385));
     let bearer = format!("Bearer {token}");
     let call =
         |own| server.request("POST /api/list_issue", &[("authorization", &bearer), ("x-upstream-token", own)], "");
     for own in ["", &token, &bearer] {
         Answer::from_result(call(own).json()).is_refused(&["x-upstream-token"]);
     }
+    Answer::from_result(call(&too_long).json()).is_refused(&["16384 bytes"]);
     sandbox.run("call test.kdl list_issue").exits(2);
     sandbox.upstream.assert_untouched();
     sandbox.upstream.reply(Reply::json(r#""hunter2""#));

@@ -8,7 +8,7 @@ use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::server::WebPkiClientVerifier;
 use rustls::{ClientConfig, ClientConnection, RootCertStore, ServerConfig, StreamOwned};
 
-use crate::support::{Message, Sandbox, Server, Upstream};
+use crate::support::{Message, Sandbox, Server, Upstream, wait_until};
 
 /// Self-signed for `localhost`, so each is its own authority.
 type Identity = rcgen::CertifiedKey<rcgen::KeyPair>;
@@ -112,4 +112,20 @@ fn a_server_without_tls_is_named_as_that() {
     let text = format!("wrap a {{ base-url \"{address}\"; auth none; can get a {{ path \"/\" }} }}");
     let sandbox = Sandbox::empty().file("a.kdl", &text).file("roots.pem", &identity().cert.pem());
     sandbox.env("SSL_CERT_FILE", "roots.pem").run("call a.kdl get_a").fails(3, &["does not speak TLS", "http://"]);
+}
+
+#[test]
+fn a_running_server_follows_a_client_certificate_in_the_store() {
+    let (own, retired, current) = (identity(), identity(), identity());
+    let upstream = upstream(&own, Some(&current));
+    let tls = r#"tls { ca "ca.pem"; client-cert { value secret "pair" }; client-key { value secret "pair" } }"#;
+    let sandbox =
+        Sandbox::empty().file("ca.pem", &own.cert.pem()).file("a.kdl", &guardfile("localhost", &upstream, "a", tls));
+    let keep =
+        |client: &Identity| sandbox.set_secret("pair", &(client.cert.pem() + &client.signing_key.serialize_pem()));
+    keep(&retired);
+    let server = Server::start(&sandbox, "a.kdl");
+    assert_eq!(server.call("get_a", "").status(), 502);
+    keep(&current);
+    wait_until("the new certificate is used", || server.call("get_a", "").status() == 200);
 }

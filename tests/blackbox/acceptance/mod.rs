@@ -44,6 +44,11 @@ fn shaping() {
     run_file(include_str!("../cases/shaping.toml"));
 }
 
+#[test]
+fn kdl_syntax() {
+    run_file(include_str!("../cases/syntax.toml"));
+}
+
 /// Goes on after a failure, so that one run names every case that fails.
 fn run_file(text: &str) {
     let file: case::File = toml::from_str(text).unwrap();

@@ -8,6 +8,12 @@ use tempfile::TempDir;
 
 use super::{Finished, Process, Upstream};
 
+/// `TENON` names another build to test, such as a release.
+fn binary() -> String {
+    let path = std::env::var("TENON").unwrap_or(env!("CARGO_BIN_EXE_tenon").into());
+    std::path::absolute(path).unwrap().display().to_string()
+}
+
 pub struct Sandbox {
     pub upstream: Upstream,
     folder: TempDir,
@@ -94,7 +100,7 @@ impl Sandbox {
     }
 
     pub fn start(&self, args: &[&str]) -> Process {
-        let binary = env!("CARGO_BIN_EXE_tenon");
+        let binary = &binary();
         let mut command = Command::new(if self.memory_cap_mib.is_some() { "sh" } else { binary });
         if let Some(mib) = self.memory_cap_mib {
             command.args(["-c", &format!(r#"ulimit -d {} && exec "$0" "$@""#, mib << 10), binary]);
@@ -113,7 +119,7 @@ impl Sandbox {
     /// Runs a script in which `tenon` is the binary.
     pub fn shell(&self, script: &str) -> Finished {
         let mut command = Command::new("sh");
-        command.args(["-c", &format!("tenon() {{ \"$0\" \"$@\"; }}\n{script}"), env!("CARGO_BIN_EXE_tenon")]);
+        command.args(["-c", &format!("tenon() {{ \"$0\" \"$@\"; }}\n{script}"), &binary()]);
         self.start_inside(command).finish()
     }
 

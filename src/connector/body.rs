@@ -20,8 +20,9 @@ pub fn read(mut config: Reader<'_>, bindings: &mut Vec<Binding>) -> Body {
     match kind.value.as_str() {
         "full_input" => bindings.push(whole(Vec::new(), true)),
         "from_field" => {
-            body.optional = strategy.flag("required") == Some(false);
-            bindings.extend(mapping::read_input_path(&mut strategy, "field").map(|path| whole(path, !body.optional)));
+            let required = strategy.flag("required") != Some(false);
+            body.optional = strategy.flag("send-empty") != Some(true) && !required;
+            bindings.extend(mapping::read_input_path(&mut strategy, "field").map(|path| whole(path, required)));
         }
         "mapped" => {
             body.optional = strategy.flag("required") == Some(false);

@@ -125,6 +125,9 @@ fn body_config(body: &Body, arguments: &[Argument]) -> Value {
             json!({ "type": "mapped", "mappings": Vec::from_iter(fields.iter().map(|field| mapping("to_field", field))) })
         }
     };
-    put(&mut strategy, "required", body.optional.then_some(false));
+    let falls_back =
+        !body.optional && in_body.iter().any(|whole| whole.location == Location::WholeBody && !whole.required);
+    put(&mut strategy, "required", (body.optional || falls_back).then_some(false));
+    put(&mut strategy, "send_empty", falls_back.then_some(true));
     json!({ "content_type": body.media_type, "strategy": strategy })
 }

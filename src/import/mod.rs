@@ -7,7 +7,7 @@ mod selection;
 
 pub use selection::Selection;
 
-use crate::diagnostic::{Diagnostic, listed, quoted};
+use crate::diagnostic::{Diagnostic, either, listed, quoted};
 use crate::load;
 use crate::openapi::{self, Document, Endpoint, Operation, Placement, Schemas, Security};
 use crate::plan::BaseUrl;
@@ -78,6 +78,12 @@ pub fn import(document: &Document, options: &Options<'_>, progress: impl Fn(usiz
         variables,
         warnings: Vec::new(),
     };
+    if let unused @ [_, ..] = importer.security.unused().as_slice() {
+        importer.warnings.push(format!(
+            "no operation asks for a credential, so none is sent; to send {}, give --security",
+            either(unused)
+        ));
+    }
     let mut grants = guardfile::Grants::new(&all);
     let (mut written, mut skipped) = (Vec::new(), lost);
     for (done, endpoint) in selected.iter().enumerate() {

@@ -15,7 +15,7 @@ use serde_json::{Number, Value};
 
 pub use layout::{compact, indented, readable, size_of};
 pub use query::Query;
-pub use strict::{LARGEST_EXACT_DOUBLE, parse};
+pub use strict::{LARGEST_EXACT_DOUBLE, parse, parse_description};
 pub use tokens::{Token, tokens};
 pub use yaml::parse_yaml;
 

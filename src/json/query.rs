@@ -1,9 +1,11 @@
 //! JMESPath, with its faults found before it runs.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
-use jmespath::ast::Ast;
-use jmespath::{DEFAULT_RUNTIME, ErrorReason, Expression, RuntimeError};
+use jmespath::ast::{Ast, Comparator};
+use jmespath::{DEFAULT_RUNTIME, ErrorReason, Expression, Rcvar, Runtime, RuntimeError, Variable};
 use serde_json::Value;
 
 use crate::diagnostic::quoted;
@@ -63,6 +65,15 @@ impl Query {
         let mut ast = jmespath::parse(&plain).map_err(|error| format!("write JMESPath ({})", error.reason))?;
         let mut fault = None;
         walk(&mut ast, &mut |node| fault = fault.take().or(fault_in(node)));
+        walk(&mut ast, &mut |node| {
+            if let Ast::Comparison { offset, comparator, lhs, rhs } = node {
+                *node = Ast::Function {
+                    offset: *offset,
+                    name: format!("{comparator:?}"),
+                    args: vec![*lhs.clone(), *rhs.clone()],
+                };
+            }
+        });
         fault.map_or(Ok(Self { text: text.into(), variables, ast }), Err)
     }
 
@@ -76,7 +87,7 @@ impl Query {
                 *value = jmespath::Variable::try_from(&input[name]).unwrap_or(jmespath::Variable::Null).into();
             }
         });
-        let found = Expression::new(&self.text, ast, &DEFAULT_RUNTIME).search(data);
+        let found = Expression::new(&self.text, ast, &RUNTIME).search(data);
         Ok(found.map_err(|error| error.reason.to_string())?.is_truthy())
     }
 
@@ -89,14 +100,39 @@ impl Query {
             }
         });
         orders.remember_all(data);
-        let found = Expression::new(&self.text, ast, &DEFAULT_RUNTIME)
-            .search(data)
-            .map_err(|error| error.reason.to_string())?;
+        let found =
+            Expression::new(&self.text, ast, &RUNTIME).search(data).map_err(|error| error.reason.to_string())?;
         let mut found = serde_json::to_value(&*found).map_err(|error| error.to_string())?;
         orders.restore(&mut found);
         Ok(found)
     }
 }
+
+/// The library compares numbers as doubles, so two 64-bit ids could pass for one. Each comparison
+/// is therefore turned into a call of one of these functions.
+static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+    let mut runtime = Runtime::new();
+    runtime.register_builtin_functions();
+    for (comparator, holds) in [
+        (Comparator::Equal, Ordering::is_eq as fn(Ordering) -> bool),
+        (Comparator::NotEqual, Ordering::is_ne),
+        (Comparator::LessThan, Ordering::is_lt),
+        (Comparator::LessThanEqual, Ordering::is_le),
+        (Comparator::GreaterThan, Ordering::is_gt),
+        (Comparator::GreaterThanEqual, Ordering::is_ge),
+    ] {
+        let name = format!("{comparator:?}");
+        let compare = move |values: &[Rcvar], _: &mut jmespath::Context<'_>| {
+            let result = match (&*values[0], &*values[1]) {
+                (Variable::Number(a), Variable::Number(b)) => Some(holds(super::compare(a, b))),
+                (a, b) => a.compare(&comparator, b),
+            };
+            Ok(Rcvar::new(result.map_or(Variable::Null, Variable::Bool)))
+        };
+        runtime.register_function(&name, Box::new(compare));
+    }
+    runtime
+});
 
 fn fault_in(node: &Ast) -> Option<String> {
     match node {
@@ -111,7 +147,7 @@ fn fault_in(node: &Ast) -> Option<String> {
             match function.evaluate(&nulls, &mut jmespath::Context::new("", &DEFAULT_RUNTIME)).err()?.reason {
                 ErrorReason::Runtime(
                     RuntimeError::NotEnoughArguments { expected, .. } | RuntimeError::TooManyArguments { expected, .. },
-                ) => Some(format!("{} takes {expected} arguments", quoted(name))),
+                ) => Some(format!("the number of arguments of {} is {expected}", quoted(name))),
                 _ => None,
             }
         }
@@ -198,6 +234,13 @@ mod tests {
         let data = json!({ "title": "x` || `true", "note": "$title" });
         assert_eq!(query.holds(&data, &json!({ "title": "x` || `true" })), Ok(true));
         assert_eq!(query.holds(&data, &json!({ "title": "y` || `true" })), Ok(false));
+    }
+
+    #[test]
+    fn integers_compare_exactly() {
+        let differs = Query::parse_with_variables("id != $id").unwrap();
+        assert_eq!(differs.holds(&json!({ "id": i64::MAX }), &json!({ "id": i64::MAX - 1 })), Ok(true));
+        assert_eq!(differs.holds(&json!({ "id": 1.0 }), &json!({ "id": 1 })), Ok(false));
     }
 
     #[test]

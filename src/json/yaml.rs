@@ -11,6 +11,10 @@ pub fn parse_yaml(text: &str) -> Result<Value, serde_saphyr::Error> {
     let (events, bytes) = (text.len() + MIB, 16 * text.len() + 16 * MIB);
     let options = serde_saphyr::options! {
         strict_booleans: true,
+        leading_zero_numbers_as_strings: true,
+        allow_numeric_underscores: false,
+        // They reach the visitor, which decides.
+        duplicate_keys: serde_saphyr::options::DuplicateKeyPolicy::PassThrough,
         with_snippet: false,
         non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
         alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: events },
@@ -27,7 +31,7 @@ pub fn parse_yaml(text: &str) -> Result<Value, serde_saphyr::Error> {
             enforce_alias_anchor_ratio: false,
         },
     };
-    serde_saphyr::with_deserializer_from_str_with_options(text, options, |parser| super::strict::read(parser))
+    serde_saphyr::with_deserializer_from_str_with_options(text, options, |parser| super::strict::read_yaml(parser))
 }
 
 #[cfg(test)]
@@ -41,8 +45,14 @@ mod tests {
         let value = parse_yaml("200: [on, no, true, ~, 1.0, 2020-01-01]\nbase: &b {a: 1}\nmore: {<<: *b}").unwrap();
         assert_eq!(
             value,
-            json!({ "200": ["on", "no", true, null, 1, "2020-01-01"], "base": { "a": 1 }, "more": { "a": 1 } })
+            json!({ "200": ["on", "no", true, null, 1.0, "2020-01-01"], "base": { "a": 1 }, "more": { "a": 1 } })
         );
+    }
+
+    #[test]
+    fn odd_keys_are_text_and_a_key_with_two_readings_is_refused() {
+        assert_eq!(parse_yaml("null: 007\n1.10: 1_000").unwrap(), json!({ "null": "007", "1.10": "1_000" }));
+        assert!(parse_yaml("in: query\nin: header").unwrap_err().to_string().contains("`in` is repeated"));
     }
 
     #[test]

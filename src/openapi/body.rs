@@ -24,7 +24,7 @@ pub fn read<'d>(
     let (about, offers): (&Value, Vec<(&str, &Value)>) = if let Some(request) = endpoint.operation.get("requestBody") {
         let request = document.follow(request)?;
         (request, members_of(&request["content"]).map(|(media_type, content)| (&**media_type, content)).collect())
-    } else if let Some(Parameter { fields, .. }) = in_place("body").next() {
+    } else if let Some(Parameter { fields, .. }) = in_place("body").next_back() {
         let media_types = if consumes.is_empty() { vec!["application/json"] } else { consumes };
         (fields, media_types.into_iter().map(|media_type| (media_type, *fields)).collect())
     } else {
@@ -47,14 +47,19 @@ pub fn read<'d>(
         };
     };
     let body = Body { optional: !is_true(&about["required"]), ..body };
-    if body.format.has_keys() && has_properties(&schema) {
+    // A file can only be decoded where it is an argument of its own.
+    let has_files = body.format == Format::Multipart
+        && schemas.properties_of(&schema).values().any(|property| file_forms(property, schemas).contains(&true));
+    if body.format == Format::Multipart && file_forms(&schema["additionalProperties"], schemas).contains(&true) {
+        operation.caveats.push("a file can be sent only under a name that the description declares".into());
+    }
+    if has_files || (body.format.has_keys() && has_properties(&schema)) {
         spread(&schema, &content["encoding"], &body, schemas, operation);
     } else {
         schema::describe(&mut schema, about);
         let schema = whole(schema, &body);
-        operation
-            .arguments
-            .push(Argument { required: !body.optional, ..Argument::new(Location::WholeBody, "", schema) });
+        let required = !(body.optional || (body.format.has_keys() && may_be_empty_object(&schema)));
+        operation.arguments.push(Argument { required, ..Argument::new(Location::WholeBody, "", schema) });
     }
     operation.body = Some(body);
     Ok(())
@@ -77,6 +82,26 @@ fn concrete(media_type: &str, schema: &Value) -> Option<Body> {
 fn is_file(schema: &Value) -> bool {
     schema["format"] == "binary"
         || (schema.get("contentMediaType").is_some() && schema.get("contentEncoding").is_none())
+}
+
+/// For each form that a property may take, whether it is a file or a list of files.
+fn file_forms(property: &Value, schemas: &mut Schemas<'_>) -> Vec<bool> {
+    let solid = schemas.solid(property);
+    let forms = solid.get("oneOf").or(solid.get("anyOf")).map_or(std::slice::from_ref(&solid), items_of);
+    let is_files = |form: &Value| {
+        let form = schemas.solid(form);
+        is_file(&form) || is_file(&schemas.solid(&form["items"]))
+    };
+    forms.iter().filter(|form| form["type"] != "null").map(is_files).collect()
+}
+
+fn may_be_empty_object(schema: &Value) -> bool {
+    let is_needed = |name: &Value| !name.as_str().is_some_and(|name| schema::is_read_only(&schema["properties"][name]));
+    has_type(schema, "object")
+        && !items_of(&schema["required"]).iter().any(is_needed)
+        && ["oneOf", "anyOf", "allOf", "not", "$ref", "minProperties", "enum"]
+            .iter()
+            .all(|keyword| schema.get(keyword).is_none())
 }
 
 fn has_properties(schema: &Value) -> bool {
@@ -120,6 +145,13 @@ fn spread(schema: &Value, encodings: &Value, body: &Body, schemas: &mut Schemas<
             required: required.contains(&name.as_str().into()),
             ..Argument::new(Location::Body, &name, property)
         };
+        if body.format == Format::Multipart
+            && matches!(file_forms(&argument.schema, schemas)[..], ref forms if forms.contains(&true) && forms.contains(&false))
+        {
+            operation
+                .caveats
+                .push(format!("{} may be a file or something else, and cannot be sent as a file", quoted(&name)));
+        }
         if body.format != Format::Json {
             encode(&mut argument, &encodings[&name], body.format, schemas);
         }
@@ -130,7 +162,16 @@ fn spread(schema: &Value, encodings: &Value, body: &Body, schemas: &mut Schemas<
         .iter()
         .all(|branch| members_of(branch).all(|(keyword, _)| ["required", "type", "description"].contains(&&**keyword)));
     if let Some(keyword) = keyword.filter(|_| !body.optional) {
-        let keys = branches.iter().map(|branch| branch["required"].clone()).collect();
+        let is_offered = |key: &&str| operation.arguments.iter().any(|argument| argument.is_at(Location::Body, key));
+        let required_in = |branch: &Value| {
+            items_of(&branch["required"])
+                .iter()
+                .filter_map(Value::as_str)
+                .filter(is_offered)
+                .map(String::from)
+                .collect()
+        };
+        let keys = branches.iter().map(required_in).collect();
         operation.alternatives = Some((if only_requires { keyword } else { "anyOf" }, keys));
     }
     let across_properties =
@@ -151,12 +192,16 @@ fn encode(argument: &mut Argument, encoding: &Value, format: Format, schemas: &m
     let media_type = written_type.and_then(Body::of_type);
     let is_untyped_bytes =
         element.get("type").is_none() && media_type.as_ref().is_some_and(|part| part.format == Format::Binary);
-    if format == Format::Multipart && (is_file(&element) || is_untyped_bytes) {
+    let forms = file_forms(&argument.schema, schemas);
+    if format == Format::Multipart && (!forms.is_empty() && !forms.contains(&false) || is_untyped_bytes) {
         argument.file = Some(media_type.map_or(BYTES.into(), |part| part.media_type));
-        let mut plain = if is_list {
-            json!({ "type": "array", "items": { "type": "string" } })
+        let (one, several) = (json!({ "type": "string" }), json!({ "type": "array", "items": { "type": "string" } }));
+        let mut plain = if forms.len() > 1 {
+            json!({ "anyOf": [one, several] })
+        } else if is_list {
+            several
         } else {
-            json!({ "type": "string" })
+            one
         };
         for keyword in ["minItems", "maxItems"].into_iter().filter(|keyword| solid.get(keyword).is_some()) {
             plain[keyword] = solid[keyword].clone();

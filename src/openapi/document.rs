@@ -97,7 +97,7 @@ impl Document {
 fn parse_value(text: &str) -> Result<Value, String> {
     // YAML has no such comments, so a text that starts with one was meant as JSON.
     if ["{", "//", "/*"].iter().any(|start| text.trim_start().starts_with(start)) {
-        json::parse(text).map_err(|error| format!("it is not valid JSON: {error}"))
+        json::parse_description(text).map_err(|error| format!("it is not valid JSON: {error}"))
     } else {
         json::parse_yaml(text).map_err(|error| format!("it is not valid YAML: {error}"))
     }

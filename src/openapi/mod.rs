@@ -12,7 +12,7 @@ mod server;
 
 pub use document::Document;
 pub use endpoint::Endpoint;
-pub use names::Namer;
+pub use names::{Namer, sanitized};
 pub use operation::{Argument, Operation};
 pub use schema::{LARGEST_SCHEMA, Schemas, merge, room_for_each};
 pub use security::{Scheme, SchemeKind, Security};

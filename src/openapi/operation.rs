@@ -15,7 +15,7 @@ pub struct Operation {
     pub arguments: Vec<Argument>,
     pub body: Option<Body>,
     /// What the body's schema demands of its properties together, by their names on the wire.
-    pub(super) alternatives: Option<(&'static str, Vec<Value>)>,
+    pub alternatives: Option<(&'static str, Vec<Vec<String>>)>,
     /// What the description demands and tenon cannot hold a caller to.
     pub caveats: Vec<String>,
 }
@@ -148,14 +148,11 @@ impl Operation {
     }
 
     /// Which body arguments must be given together, as a keyword for the input's schema.
-    pub fn alternatives(&self) -> Option<(&'static str, Value)> {
+    fn alternatives(&self) -> Option<(&'static str, Value)> {
         let (keyword, branches) = self.alternatives.as_ref()?;
-        let name_of = |key: &Value| {
-            let found = self.arguments.iter().find(|one| one.is_at(Location::Body, key.as_str().unwrap_or_default()));
-            found.map(|argument| argument.name.clone())
-        };
-        let branch =
-            |keys: &Value| json!({ "required": super::items_of(keys).iter().filter_map(name_of).collect::<Vec<_>>() });
+        let name_of =
+            |key: &String| self.arguments.iter().find(|one| one.is_at(Location::Body, key)).map(|one| &one.name);
+        let branch = |keys: &Vec<String>| json!({ "required": Vec::from_iter(keys.iter().filter_map(name_of)) });
         Some((keyword, branches.iter().map(branch).collect()))
     }
 }

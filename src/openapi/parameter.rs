@@ -79,6 +79,25 @@ impl<'d> Parameter<'d> {
             }
             _ => written_style(location, fields),
         };
+        // The keys of such an object stand beside the parameters, so only declared ones may travel.
+        let mut solid = schemas.solid(&argument.schema);
+        if style == Some(Style::Form { explode: true })
+            && members_of(&solid["properties"]).count() > 0
+            && solid.get("additionalProperties").is_none()
+        {
+            solid["additionalProperties"] = false.into();
+            argument.schema = solid.clone();
+        }
+        let items = schemas.solid(&solid["items"]);
+        if !location.is_body()
+            && !matches!(style, Some(Style::Json | Style::DeepObject))
+            && (has_type(&items, "array") || has_type(&items, "object"))
+        {
+            caveats.push(format!(
+                "the items of {} are arrays or objects, which its style cannot carry",
+                quoted(self.name)
+            ));
+        }
         match style {
             Some(style) => argument.style = style,
             None => caveats.push(format!(

@@ -49,13 +49,14 @@ impl<'d> Security<'d> {
         for requirement in endpoints.iter().flat_map(|endpoint| security.accepted(endpoint)) {
             *uses.entry(requirement).or_default() += 1;
         }
-        // Many descriptions define a scheme and forget to ask for it.
-        if endpoints.iter().all(|endpoint| security.written(endpoint).is_null()) {
-            uses.extend(schemes(document).map(|scheme| (vec![scheme], 0)));
-        }
         let best = uses.into_iter().min_by_key(|(requirement, uses)| (Reverse(*uses), rank(requirement)));
         security.main = best.map(|(requirement, _)| requirement).unwrap_or_default();
         Ok(security)
+    }
+
+    /// The schemes that are defined, if none is sent. Many descriptions forget to ask for theirs.
+    pub fn unused(&self) -> Vec<&'d str> {
+        schemes(self.document).filter(|_| self.main.is_empty()).map(|scheme| scheme.name).collect()
     }
 
     /// What to send to an operation that does not take the main requirement.

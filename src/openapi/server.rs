@@ -26,7 +26,12 @@ pub fn main_server(document: &Document) -> Result<String, String> {
 
 /// `replacement` is what the operator put in the main server's place.
 pub fn place(endpoint: &Endpoint<'_>, document: &Document, replacement: Option<&BaseUrl>) -> Result<Placement, String> {
-    let Some(written) = first(&endpoint.operation["servers"]).or_else(|| first(&endpoint.item["servers"])) else {
+    let own_schemes =
+        endpoint.operation.get("schemes").filter(|schemes| document.is_swagger() && !items_of(schemes).is_empty());
+    let written = first(&endpoint.operation["servers"]).or_else(|| first(&endpoint.item["servers"]));
+    let Some(written) =
+        written.or(own_schemes.filter(|_| replacement.is_none()).map(|schemes| swagger_server(document, schemes)))
+    else {
         return Ok(Placement::Main);
     };
     let main = main_server(document);

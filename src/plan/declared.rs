@@ -45,6 +45,15 @@ impl DeclaredSchema {
             .map(String::as_str)
     }
 
+    /// The one type that the schema gives the value at `path`.
+    pub fn kind_at(&self, path: &[String]) -> Option<super::Kind> {
+        let schemas = self.schemas_at(path);
+        let mut kinds = super::Kind::NAMED
+            .iter()
+            .filter(|kind| schemas.iter().any(|schema| kind.name().is_some_and(|name| has_type(schema, name))));
+        kinds.next().filter(|_| kinds.next().is_none()).copied()
+    }
+
     pub(super) fn admits_compound(&self, path: &[String]) -> bool {
         self.schemas_at(path).iter().any(|schema| has_type(schema, "array") || has_type(schema, "object"))
     }

@@ -202,6 +202,9 @@ impl Pattern {
     fn compile(text: &str) -> Result<Self, String> {
         let translated = jsonschema_regex::to_rust_regex(text).map_err(|()| "it is not a regular expression")?;
         let regex = Regex::new(&translated).map_err(|error| {
+            if matches!(error, regex::Error::CompiledTooBig(_)) {
+                return "its repetitions are too large".into();
+            }
             let error = error.to_string();
             error.lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
         })?;

@@ -89,7 +89,10 @@ fn multipart(tool: &Tool, members: &[Member<'_>], content_type: &mut String, ref
                 ));
             }
         } else if binding.style == Style::Json || (binding.style == Style::Nested && is_structured(value)) {
-            parts.push(part(name, "\r\nContent-Type: application/json", value.to_string().as_bytes()));
+            let values = if binding.style == Style::Json { std::slice::from_ref(value) } else { json::each(value) };
+            parts.extend(
+                values.iter().map(|one| part(name, "\r\nContent-Type: application/json", one.to_string().as_bytes())),
+            );
         } else {
             let pairs = style::spread(tool, binding, name, value, style::verbatim, refusal);
             parts.extend(pairs.iter().map(|(name, text)| part(name, "", text.as_bytes())));

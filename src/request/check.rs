@@ -107,7 +107,11 @@ pub fn is_inexact_integer(value: &Value) -> bool {
 
 pub fn missing(rule: &Rule) -> String {
     let kind = if rule.kind == Kind::Array { Kind::Array } else { rule.implied_element() };
-    format!("required, but missing; expected {}", kind.phrase())
+    if kind == Kind::Any {
+        "required, but missing".into()
+    } else {
+        format!("required, but missing; expected {}", kind.phrase())
+    }
 }
 
 pub fn restriction(binding: &Binding, value: &Value, place: &Place<'_>, refusal: &mut Refusal) {

@@ -125,7 +125,7 @@ fn read<'v>(
 ) -> Option<Cow<'v, Value>> {
     let place = Place::Input(&source.path);
     let Some(value) = given(tool, binding, source, input) else {
-        report_absence(binding, source, input, refusal);
+        report_absence(tool, binding, source, input, refusal);
         return None;
     };
     if value.is_null() {
@@ -139,7 +139,7 @@ fn read<'v>(
     (refusal.count() == before).then_some(value)
 }
 
-fn report_absence(binding: &Binding, source: &Input, input: &Value, refusal: &mut Refusal) {
+fn report_absence(tool: &Tool, binding: &Binding, source: &Input, input: &Value, refusal: &mut Refusal) {
     let path = source.path.as_slice();
     let blocked = (1..path.len()).find_map(|length| {
         Some((length, json::at(input, &path[..length]).filter(|parent| !parent.is_object() && !parent.is_null())?))
@@ -157,7 +157,9 @@ fn report_absence(binding: &Binding, source: &Input, input: &Value, refusal: &mu
     if !source.required {
         return;
     }
-    let mut problem = check::missing(&source.rule);
+    let declared_kind = tool.declared.as_ref().and_then(|schema| schema.value.kind_at(path));
+    let mut problem =
+        declared_kind.map_or_else(|| check::missing(&source.rule), |kind| check::missing(&crate::plan::Rule::of(kind)));
     match path {
         [key] if key.contains('.') && json::at(input, &Vec::from_iter(key.split('.').map(String::from))).is_some() => {
             problem += ". This is one key, dots and all. To read nested objects, the connector's `from_field` must be an array";

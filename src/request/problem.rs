@@ -111,6 +111,7 @@ pub fn show(value: &Value) -> String {
             format!("the string {}{}", Value::from(start), if start.len() < text.len() { "…" } else { "" })
         }
         Value::Number(number) => format!("the number {number}"),
+        Value::Array(items) if items.is_empty() => "an empty array".into(),
         Value::Bool(flag) => format!("the boolean {flag}"),
         _ => json::kind_of(value).into(),
     }

@@ -43,7 +43,7 @@ pub fn add_parts<'t>(
 ) {
     let escape = if binding.location == Location::Header { verbatim } else { encode };
     let pairs = spread(tool, binding, &binding.name, value, escape, refusal);
-    if pairs.is_empty() && binding.location == Location::Path {
+    if pairs.is_empty() && binding.input().is_some_and(|input| input.required) {
         refusal.add(&Place::of(binding), "must not be empty");
     }
     parts.extend(pairs.into_iter().map(|(name, text)| Part { binding, name, text: Some(text) }));
@@ -146,14 +146,16 @@ impl Writer<'_> {
             style,
             Style::Simple { explode: true } | Style::Label { explode: true } | Style::Matrix { explode: true }
         );
+        let between = if let Style::Delimited(separator) = style {
+            (self.escape)(&separator.to_string()).into_owned()
+        } else {
+            ",".into()
+        };
+        let inner = if explode { "=" } else { &between };
         let pieces: Vec<String> = match value {
             Value::Object(members) => {
                 let given = members.iter().filter(|(_, member)| !member.is_null());
-                given
-                    .map(|(key, member)| {
-                        format!("{}{}{}", self.text(key), if explode { '=' } else { ',' }, self.scalar(member))
-                    })
-                    .collect()
+                given.map(|(key, member)| format!("{}{}{}", self.text(key), inner, self.scalar(member))).collect()
             }
             _ => json::each(value).iter().map(|item| self.scalar(item)).collect(),
         };
@@ -164,8 +166,7 @@ impl Writer<'_> {
                 let start = format!(";{}=", encode(name));
                 format!("{start}{}", pieces.join(if explode { &start } else { "," }))
             }
-            Style::Delimited(separator) => pieces.join(&(self.escape)(&separator.to_string())),
-            _ => pieces.join(","),
+            _ => pieces.join(&between),
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::limits::show_size;
 use crate::outcome::{self, Outcome, Payload};
 use crate::plan::{Location, Tool};
 
-const SHORTEST_STRING: usize = 200;
+const SHORTEST_STRING: usize = 32;
 const DEEPEST_CUT: usize = 16;
 const MOST_NOTES: usize = 4;
 const PAGING_WORDS: [&str; 9] = ["limit", "page", "size", "count", "max", "top", "offset", "cursor", "fields"];
@@ -33,7 +33,7 @@ pub fn fit(outcome: &mut Outcome, limit: usize, tool: &Tool) {
     };
     let advice = if is_success { format!(" {}", advice(tool)) } else { String::new() };
     reply.notices.push(format!(
-        "The reply is over the result limit of {} (--max-result), and was cut. {notes}{advice}",
+        "The reply is over the result limit of {} (max-result), and was cut. {notes}{advice}",
         show_size(limit)
     ));
 }
@@ -147,7 +147,7 @@ fn parts_at(text: &str, bracket: u8, level: usize, room: usize) -> Vec<Part> {
         let is_value = || !text[range.end..].trim_ascii_start().starts_with(':');
         match token {
             Token::Colon => key = Some(previous.clone()),
-            Token::String if depth == level && range.len() > 2 * SHORTEST_STRING && is_value() => {
+            Token::String if depth == level && range.len() > (room / 16).max(2 * SHORTEST_STRING) && is_value() => {
                 parts.push(Part { range: range.clone(), key: key.clone(), ends: Vec::new(), count: 0 });
             }
             Token::Open => {

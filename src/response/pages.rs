@@ -98,7 +98,7 @@ pub fn notice(tool: &Tool, request: impl FnOnce() -> Option<Request>, response: 
         )),
         None if says_more(&members) => Some("More pages follow.".into()),
         None if response.is_last_page() => share.as_ref().map(|_| "It is the last page.".into()),
-        None => share.as_ref().map(|_| "More are on other pages.".into()),
+        None => share.as_ref().map(|_| "The rest are on other pages.".into()),
     };
     more.map(|more| share.into_iter().chain([more]).collect::<Vec<_>>().join(" "))
 }

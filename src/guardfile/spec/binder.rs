@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::diagnostic::{Report, Span, Spanned, did_you_mean, quoted};
-use crate::openapi::{Argument, Operation, Schemas};
+use crate::diagnostic::{Report, Span, Spanned, did_you_mean, listed, quoted};
+use crate::openapi::{Argument, Operation, Schemas, sanitized};
 use crate::plan::{self, Binding, Draft, Input, Kind, Location, Rule, Shared, Source, Style, Undeclared};
 
 pub struct Binder<'a, 'd> {
@@ -20,7 +20,8 @@ impl Binder<'_, '_> {
         for binding in &mut draft.bindings {
             // A name that the operation lacks has been reported. The stand-in keeps that to one error.
             let argument = self.argument_for(binding);
-            offered.push(argument.map_or(Some(json!({})), |argument| self.hold(binding, &argument)));
+            let is_mapped = draft.projects && binding.location.is_body();
+            offered.push(argument.map_or(Some(json!({})), |argument| self.hold(binding, &argument, is_mapped)));
         }
         let mut rest = Vec::new();
         for argument in &self.operation.arguments {
@@ -67,13 +68,36 @@ impl Binder<'_, '_> {
             }
             draft.bindings.push(binding);
         }
-        if let Some((keyword, branches)) = self.operation.alternatives().filter(|_| !is_narrowed) {
+        if let Some((keyword, branches)) = self.alternatives(&draft.bindings) {
             root[keyword] = branches;
         }
         if draft.undeclared == Undeclared::Refused {
             root["additionalProperties"] = false.into();
         }
         root
+    }
+
+    /// Which inputs must be given together, now that some body keys are pinned and some not offered.
+    fn alternatives(&self, bindings: &[Binding]) -> Option<(&'static str, serde_json::Value)> {
+        let (keyword, forms) = self.operation.alternatives.as_ref()?;
+        let filling =
+            |key: &String| bindings.iter().find(|binding| binding.location == Location::Body && binding.name == *key);
+        let branch = |keys: &Vec<String>| {
+            let filled: Vec<&Binding> = keys.iter().map(filling).collect::<Option<_>>()?;
+            let names: indexmap::IndexSet<_> =
+                filled.iter().filter_map(|binding| binding.input()?.path.first()).collect();
+            Some(json!({ "required": Vec::from_iter(names) }))
+        };
+        let branches: Vec<_> = forms.iter().filter_map(branch).collect();
+        if branches.is_empty() {
+            let help = format!("offer or pin {}", forms.iter().map(listed).collect::<Vec<_>>().join(", or else "));
+            self.report.error(
+                self.op.span,
+                format!("the grant fits none of the forms that the body of {} may take", quoted(&self.op.value)),
+                help,
+            );
+        }
+        Some((keyword, branches.into()))
     }
 
     /// The argument that a binding names, by its name on the wire or as an imported tool has it.
@@ -121,7 +145,7 @@ impl Binder<'_, '_> {
     }
 
     /// Gives a binding what the description says of its place. Returns an input's schema.
-    fn hold(&mut self, binding: &mut Binding, argument: &Argument) -> Option<serde_json::Value> {
+    fn hold(&mut self, binding: &mut Binding, argument: &Argument, is_mapped: bool) -> Option<serde_json::Value> {
         if binding.style == Style::usual(binding.location) {
             binding.style = argument.style;
         }
@@ -136,7 +160,19 @@ impl Binder<'_, '_> {
         if argument.location.is_body() || input.rule.kind == Kind::Array {
             input.rule.leave_type_open();
         }
-        Some(self.narrow(&argument.name, argument.schema.clone(), &mut input.rule, span))
+        let mut schema = self.narrow(&argument.name, argument.schema.clone(), &mut input.rule, span);
+        // A name on the wire may be one that clients refuse, or that the path has taken.
+        let is_in_path = argument.location != Location::Path
+            && self.operation.path.placeholders().any(|name| name == argument.wire_name);
+        if is_mapped {
+            schema["type"] = "string".into();
+        } else if input.path == [argument.wire_name.clone()]
+            && (is_in_path || sanitized(&argument.wire_name) != argument.wire_name)
+        {
+            input.path = vec![sanitized(&argument.name)];
+            schema = Argument { schema, ..argument.clone() }.schema_as(&input.path[0]);
+        }
+        Some(schema)
     }
 }
 

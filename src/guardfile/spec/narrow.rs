@@ -67,7 +67,11 @@ impl Binder<'_, '_> {
                 self.report.error(
                     span,
                     message,
-                    "leave the type to the description; the source of a `map` is always a string",
+                    if kind == "string" {
+                        "leave the type to the description; `map` can fill only a string"
+                    } else {
+                        "leave the type to the description"
+                    },
                 );
             }
         }

@@ -156,6 +156,10 @@ fn repair_patterns(schema: &mut Value) {
             .and_then(|rest| rest.strip_suffix('/'))
             .filter(|inner| inner.starts_with('^') || inner.ends_with('$'))
             .unwrap_or(&text);
+        // In JavaScript the hyphen of `[\w-.]` is just a hyphen.
+        let text = &[r"\w-", r"\d-", r"\s-"].iter().fold(text.to_owned(), |text, class| {
+            if Pattern::new(&text).is_ok() { text } else { text.replace(class, &class.replace('-', r"\-")) }
+        })[..];
         match complaint(text) {
             None => schema["pattern"] = text.into(),
             Some(complaint) => {

@@ -52,7 +52,7 @@ pub fn merge(schema: &mut Value, other: Value) {
         merge(schema, json!({ "allOf": [left_over] }));
     }
     for keyword in contradictions {
-        mark_unenforced(schema, &format!("a {} that a later part of an `allOf` contradicts", quoted(&keyword)));
+        mark_unenforced(schema, &format!("both of two {} keywords that contradict each other", quoted(&keyword)));
     }
 }
 

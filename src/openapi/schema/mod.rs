@@ -105,6 +105,17 @@ impl<'d> Schemas<'d> {
             };
             schema[keyword] = converted;
         }
+        // A condition that has lost a constraint would hold too often, and so refuse valid input.
+        for keyword in ["not", "if"] {
+            let mut is_whole = true;
+            crate::json_schema::walk(&schema[keyword].clone(), &mut |inner| {
+                is_whole &= caveats_of(inner).next().is_none()
+            });
+            if !is_whole {
+                schema.as_object_mut().map(|keywords| keywords.shift_remove(keyword));
+                keywords::mark_unenforced(&mut schema, &format!("the `{keyword}` of a schema"));
+            }
+        }
         keywords::repair(&mut schema, written);
         schema
     }

@@ -139,6 +139,8 @@ impl Judge<'_> {
             self.faults.push(Fault { kind: ErrorKind::Policy, name: input.path[0].clone() });
         }
         let checked = if value.is_null() { None } else { self.check(slot, input, value) };
+        // A query has no way to write an empty list or object, so one that is required would go missing.
+        let checked = checked.filter(|value| !(input.required && slot.location == Location::Query && vanishes(value)));
         if checked.is_none() && (input.required || !value.is_null()) {
             self.refuse(&input.path[0]);
         }
@@ -242,6 +244,12 @@ fn spread(pairs: &mut Pairs, name: &str, value: &Value) {
         Value::Object(members) => members.iter().for_each(|(key, member)| spread(pairs, key, member)),
         _ => each(value).iter().for_each(|item| add(pairs, name, &text(item))),
     }
+}
+
+fn vanishes(value: &Value) -> bool {
+    let mut pairs = Pairs::new();
+    spread(&mut pairs, "", value);
+    pairs.is_empty()
 }
 
 /// `10.0` is `10`, as far as a double is exact.

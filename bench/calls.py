@@ -29,6 +29,9 @@ class Subject:
         cpu, requests = cpu_seconds(self.process), stage.upstream_requests()
         answers = self.drive(seconds)
         self.wait_until_idle()
+        if not answers and seconds < 30:
+            # The slowest peer needs seconds for its first large replies.
+            return self.measure(stage, 2 * seconds)
         # Calls that were in flight at the end have cost CPU too, so the upstream's count is the divisor.
         requests = stage.upstream_requests() - requests - 1
         if not 0 < answers <= requests <= answers + CONNECTIONS:

@@ -161,7 +161,7 @@ fn spread(schema: &Value, encodings: &Value, body: &Body, schemas: &mut Schemas<
     let only_requires = branches
         .iter()
         .all(|branch| members_of(branch).all(|(keyword, _)| ["required", "type", "description"].contains(&&**keyword)));
-    if let Some(keyword) = keyword.filter(|_| !body.optional) {
+    if let Some(keyword) = keyword {
         let is_offered = |key: &&str| operation.arguments.iter().any(|argument| argument.is_at(Location::Body, key));
         let required_in = |branch: &Value| {
             items_of(&branch["required"])

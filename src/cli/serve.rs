@@ -69,13 +69,17 @@ pub fn run(args: Args) -> Result<(), Exit> {
         ..options.limits
     };
     options.propagates_trace = args.propagate_trace;
-    let mut watcher = server::Watcher::new(args.definitions.files, args.gateway.file.max_file);
-    let definitions = watcher.load()?;
+    let (reloader, definitions) =
+        server::Reloader::start(args.definitions.files, args.gateway.file.max_file).map_err(Exit::internal)?;
+    let definitions = definitions?;
     server::log_warnings(&definitions);
     let handler = Handler::new(Gateway::new(definitions, options), args.search).map_err(Exit::usage)?;
     let tools = handler.gateway.catalog().tools().count();
     block_on(args.workers.into(), async {
-        watcher.watch(handler.clone()).and_then(|()| handler.lifecycle.stop_on_signal()).map_err(Exit::internal)?;
+        reloader
+            .keep_current(handler.clone())
+            .and_then(|()| handler.lifecycle.stop_on_signal())
+            .map_err(Exit::internal)?;
         let Some(address) = args.http else {
             if std::io::stdin().is_terminal() {
                 print::note("Waiting for an MCP client on stdin. To try a tool by hand, use `tenon call`.");

@@ -149,7 +149,8 @@ impl Operation {
 
     /// Which body arguments must be given together, as a keyword for the input's schema.
     fn alternatives(&self) -> Option<(&'static str, Value)> {
-        let (keyword, branches) = self.alternatives.as_ref().filter(|_| self.body.as_ref().is_some_and(|body| !body.optional))?;
+        let (keyword, branches) =
+            self.alternatives.as_ref().filter(|_| self.body.as_ref().is_some_and(|body| !body.optional))?;
         let name_of =
             |key: &String| self.arguments.iter().find(|one| one.is_at(Location::Body, key)).map(|one| &one.name);
         let branch = |keys: &Vec<String>| json!({ "required": Vec::from_iter(keys.iter().filter_map(name_of)) });

@@ -17,6 +17,6 @@ mod workbench;
 pub use self::http::{Access, Hosts, HttpOptions, HttpServer, Issuer, StaticToken, tls_acceptor};
 pub use listing::list_tools;
 pub use mcp::Handler;
-pub use reload::{Watcher, log_warnings};
+pub use reload::{Reloader, log_warnings};
 pub use search::search_tools;
 pub use stdio::serve_stdio;

@@ -4,10 +4,8 @@
 //! network and container mounts that send no events.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::mpsc;
 use std::time::{Duration, Instant, SystemTime};
-
-use tokio::sync::Notify;
 
 use super::Handler;
 use crate::load::{self, LoadError, Loaded};
@@ -17,8 +15,45 @@ const INTERVAL: Duration = Duration::from_millis(250);
 
 type Stamp = Option<(u64, Option<SystemTime>, PathBuf, i64)>;
 
-#[derive(Clone)]
-pub struct Watcher {
+/// The thread that loads. It stays, so that the holes which loading leaves in its memory do not
+/// scatter the allocations of calls.
+pub struct Reloader {
+    handler: mpsc::Sender<Handler>,
+    hangups: mpsc::SyncSender<()>,
+}
+
+impl Reloader {
+    /// Returns once the definitions have been loaded for the first time.
+    pub fn start(
+        definitions: Vec<PathBuf>,
+        max_file: Option<usize>,
+    ) -> std::io::Result<(Self, Result<Vec<Loaded>, LoadError>)> {
+        let ((loaded, first), (handler, server), (hangups, asked)) =
+            (mpsc::channel(), mpsc::channel(), mpsc::sync_channel(1));
+        std::thread::Builder::new().stack_size(8 * crate::limits::MIB).spawn(move || {
+            let mut watcher = Watcher::new(definitions, max_file);
+            let _ = loaded.send(watcher.load());
+            server.recv().map(|handler| watcher.watch(&handler, &asked))
+        })?;
+        Ok((Self { handler, hangups }, first.recv().map_err(std::io::Error::other)?))
+    }
+
+    pub fn keep_current(self, handler: Handler) -> std::io::Result<()> {
+        let _ = self.handler.send(handler);
+        #[cfg(unix)]
+        let mut signals = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup())?;
+        #[cfg(windows)]
+        let mut signals = tokio::signal::windows::ctrl_break()?;
+        tokio::spawn(async move {
+            while signals.recv().await.is_some() {
+                let _ = self.hangups.try_send(());
+            }
+        });
+        Ok(())
+    }
+}
+
+struct Watcher {
     definitions: Vec<PathBuf>,
     max_file: Option<usize>,
     /// The definitions and the files that they name, as they were when they were last read.
@@ -38,7 +73,7 @@ fn stamp(path: &std::path::Path) -> Stamp {
 }
 
 impl Watcher {
-    pub fn new(definitions: Vec<PathBuf>, max_file: Option<usize>) -> Self {
+    fn new(definitions: Vec<PathBuf>, max_file: Option<usize>) -> Self {
         Self {
             seen: definitions.iter().map(|path| (path.clone(), None)).collect(),
             definitions,
@@ -51,7 +86,7 @@ impl Watcher {
         self.seen.iter().map(|(path, _)| (path.clone(), stamp(path))).collect()
     }
 
-    pub fn load(&mut self) -> Result<Vec<Loaded>, LoadError> {
+    fn load(&mut self) -> Result<Vec<Loaded>, LoadError> {
         // Before reading, so that a change during the read is seen as one.
         self.seen = self.stamps();
         let loaded = load::files(&self.definitions, self.max_file)?;
@@ -68,33 +103,23 @@ impl Watcher {
         Ok(loaded)
     }
 
-    pub fn watch(mut self, handler: Handler) -> std::io::Result<()> {
-        let hangups = hangups()?;
+    fn watch(&mut self, handler: &Handler, hangups: &mpsc::Receiver<()>) {
         // A pipe can be read only once.
         if !self.definitions.iter().all(|path| path.is_file()) {
-            return Ok(());
+            return;
         }
-        tokio::spawn(async move {
-            let mut before = self.seen.clone();
-            loop {
-                let is_asked = tokio::time::timeout(INTERVAL, hangups.notified()).await.is_ok();
-                let now = self.stamps();
-                // Half a file can be valid and lack a guard, so a file must stand still first.
-                let is_news = is_asked || (now != self.seen && now == before);
-                if is_news
-                    || (now == before && self.failure.as_ref().is_some_and(|(_, retry_at)| *retry_at < Instant::now()))
-                {
-                    let (mut watcher, handler) = (self.clone(), handler.clone());
-                    let reload = move || {
-                        watcher.reload(&handler, is_news);
-                        watcher
-                    };
-                    self = tokio::task::spawn_blocking(reload).await.unwrap_or(Self { seen: now.clone(), ..self });
-                }
-                before = now;
+        let mut before = self.seen.clone();
+        while let asked @ (Ok(()) | Err(mpsc::RecvTimeoutError::Timeout)) = hangups.recv_timeout(INTERVAL) {
+            let now = self.stamps();
+            // Half a file can be valid and lack a guard, so a file must stand still first.
+            let is_news = asked.is_ok() || (now != self.seen && now == before);
+            if is_news
+                || (now == before && self.failure.as_ref().is_some_and(|(_, retry_at)| *retry_at < Instant::now()))
+            {
+                self.reload(handler, is_news);
             }
-        });
-        Ok(())
+            before = now;
+        }
     }
 
     fn reload(&mut self, handler: &Handler, is_news: bool) {
@@ -124,19 +149,4 @@ impl Watcher {
 
 pub fn log_warnings(definitions: &[Loaded]) {
     definitions.iter().flat_map(|loaded| &loaded.warnings).for_each(|warning| tracing::warn!("{warning}"));
-}
-
-fn hangups() -> std::io::Result<Arc<Notify>> {
-    let hangups = Arc::new(Notify::new());
-    #[cfg(unix)]
-    {
-        let (mut signals, hangups) =
-            (tokio::signal::unix::signal(tokio::signal::unix::SignalKind::hangup())?, hangups.clone());
-        tokio::spawn(async move {
-            while signals.recv().await.is_some() {
-                hangups.notify_one();
-            }
-        });
-    }
-    Ok(hangups)
 }

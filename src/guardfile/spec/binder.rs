@@ -68,7 +68,9 @@ impl Binder<'_, '_> {
             }
             draft.bindings.push(binding);
         }
-        if draft.body.as_ref().is_some_and(|body| !body.optional) && let Some((keyword, branches)) = self.alternatives(&draft.bindings) {
+        if draft.body.as_ref().is_some_and(|body| !body.optional)
+            && let Some((keyword, branches)) = self.alternatives(&draft.bindings)
+        {
             root[keyword] = branches;
         }
         if draft.undeclared == Undeclared::Refused {

@@ -14,10 +14,13 @@ pub use words::split as words_of;
 
 /// How much a match counts in each of [`Page::parts`].
 const WEIGHTS: [f32; 5] = [1.0, 1.0, 0.5, 0.5, 0.5];
+const NAME: usize = 0;
 const SYNONYM_WEIGHT: f32 = 0.9;
 /// A word counts by its best match in a tool, and only this much for the others.
 /// So a tool that has every word once outranks one that has a single word everywhere.
 const REPEAT_WEIGHT: f32 = 0.1;
+/// The gain for a tool whose whole name is in the query, so that it outranks narrower tools on the same resource.
+const WHOLE_NAME_GAIN: f32 = 0.5;
 
 /// What is known of one tool.
 pub struct Page<'a> {
@@ -57,6 +60,8 @@ fn inputs(tool: &Tool) -> String {
 
 pub struct Index {
     parts: Vec<Part>,
+    /// For each page, what its name scores for a query that has every word of it.
+    whole_names: Vec<f32>,
 }
 
 /// One part of every page.
@@ -72,23 +77,38 @@ impl Part {
         texts.iter().enumerate().for_each(|(position, text)| scorer.upsert(&position, embedder.embed(text)));
         Self { embedder, scorer }
     }
+
+    fn score(&self, position: usize, query: &str) -> f32 {
+        self.scorer.score(&position, &self.embedder.embed(query)).unwrap_or(0.0)
+    }
 }
 
 impl Index {
     pub fn new<'a>(pages: impl Iterator<Item = Page<'a>>) -> Self {
         let pages: Vec<_> = pages.map(|page| page.parts()).collect();
         let part = |at: usize| Part::new(&Vec::from_iter(pages.iter().map(|parts| parts[at].as_str())));
-        Self { parts: (0..WEIGHTS.len()).map(part).collect() }
+        let parts: Vec<_> = (0..WEIGHTS.len()).map(part).collect();
+        let whole_name =
+            |(position, page): (usize, &[String; 5])| parts[NAME].score(position, &page[NAME]) * WEIGHTS[NAME];
+        Self { whole_names: pages.iter().enumerate().map(whole_name).collect(), parts }
     }
 
     /// The positions of the pages that match, best first.
     pub fn rank(&self, query: &str) -> Vec<usize> {
         let mut totals: HashMap<usize, f32> = HashMap::new();
+        let mut in_names: HashMap<usize, f32> = HashMap::new();
         for word in indexmap::IndexSet::<_>::from_iter(words::split(query)) {
             for (position, scores) in self.matches(&word) {
                 let best = scores.iter().copied().fold(0.0, f32::max);
                 *totals.entry(position).or_default() += best + REPEAT_WEIGHT * (scores.iter().sum::<f32>() - best);
+                if scores[NAME] > 0.0 {
+                    *in_names.entry(position).or_default() += scores[NAME];
+                }
             }
+        }
+        for (position, in_name) in in_names {
+            let share = (in_name / self.whole_names[position]).min(1.0);
+            *totals.entry(position).or_default() *= 1.0 + WHOLE_NAME_GAIN * share;
         }
         let mut ranked: Vec<usize> = totals.keys().copied().collect();
         ranked.sort_by(|a, b| totals[b].total_cmp(&totals[a]).then(a.cmp(b)));
@@ -135,6 +155,18 @@ mod tests {
         assert_eq!(found("remove an order")[0], "delete_order");
         assert_eq!(found("mark an order as shipped")[0], "edit_order");
         assert_eq!(found("our organization"), ["get_org"]);
+    }
+
+    #[test]
+    fn a_tool_that_is_named_in_full_outranks_a_narrower_one() {
+        let tools = [
+            ("close_order_note_thread", "Close order notes."),
+            ("close_order", "Close an order, and send a receipt to the customer, store and carrier."),
+            ("list_stores", "Every store that takes goods."),
+        ];
+        let pages =
+            tools.iter().map(|(name, description)| Page { name, description: (*description).into(), tool: None });
+        assert_eq!(Index::new(pages).rank("close an order"), [1, 0]);
     }
 
     #[test]

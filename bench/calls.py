@@ -146,13 +146,6 @@ def start_subjects(stage: Stage, stack: ExitStack, with_peers: bool) -> Iterator
             else:
                 yield over_mcp(peer + suffix, (process, port), "list_issues", repo)
 
-    if with_peers:
-        # The quickest peer logs each call unless it is told not to, as it is above.
-        logging = start(
-            lambda port: ["env", "-u", "RUST_LOG", *stage.peer_command(PEERS[-1], stage.folder / "spec.json", port)]
-        )
-        yield over_mcp(f"{PEERS[-1]}, logging", logging, "list_issues", "small")
-
     process, port = tenon()
     body = '{"owner":"acme","repo":"small","limit":10}'
     yield Subject(

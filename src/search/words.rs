@@ -60,7 +60,7 @@ pub fn split(text: &str) -> Vec<String> {
     spaced.to_lowercase().split_whitespace().map(short).map(String::from).collect()
 }
 
-pub fn synonyms<'a>(word: &'a str) -> impl Iterator<Item = &'a str> {
+pub fn synonyms(word: &str) -> impl Iterator<Item = &str> {
     let groups = SYNONYMS.iter().filter(move |(said, _)| said.split(' ').any(|known| known == word));
     groups.flat_map(|(_, called)| called.split(' '))
 }

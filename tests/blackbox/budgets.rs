@@ -36,7 +36,7 @@ fn pages_and_retries_spend_the_budget() {
     sandbox.upstream.replies(
         [2, 3, 4].map(|page| Reply::json(format!("[{page}]")).header("link", &format!("<?p={page}>; rel=next"))),
     );
-    Mcp::stdio(&sandbox, "test.kdl", NEWEST).call("list_c", "{}").is_refused(&["Page 3"]);
+    Mcp::stdio(&sandbox, "test.kdl", NEWEST).call("list_c", "{}").gets_refused(&["Page 3"]);
     assert_eq!(sandbox.upstream.take().len(), 2);
     sandbox.upstream.reply(Reply::ok().status(503));
     assert_ne!(sandbox.run("call test.kdl get_a").code, Some(0));
@@ -68,7 +68,7 @@ fn a_store_that_does_not_answer_refuses_calls() {
         .env("URL", &format!("redis://:hunter2@{}", no_store.address));
     sandbox.run("call test.kdl get_a --dry-run").succeeds();
     assert_eq!(no_store.connections(), 0);
-    let answer = Mcp::stdio(&sandbox, "test.kdl", NEWEST).call("get_a", "{}").is_refused(&["store"]);
+    let answer = Mcp::stdio(&sandbox, "test.kdl", NEWEST).call("get_a", "{}").gets_refused(&["store"]);
     assert_hides(&answer.everything, &["hunter2"]);
     sandbox.upstream.assert_untouched();
 }

@@ -16,7 +16,7 @@ fn only_an_accepted_call_is_sent() {
         for mut client in Mcp::able_to_ask(&sandbox, "test.kdl", revision) {
             let input = r#"{"id":7,"text":"new"}"#;
             for action in ["decline", "cancel"] {
-                client.call_and_decide("edit_note", input, action).1.is_refused(&["Nothing was sent"]);
+                client.call_and_decide("edit_note", input, action).1.gets_refused(&["Nothing was sent"]);
             }
             sandbox.upstream.assert_untouched();
             let (question, answer) = client.call_and_decide("edit_note", input, "accept");
@@ -46,7 +46,7 @@ fn the_search_tools_ask_as_well() {
 fn whoever_cannot_ask_is_refused_and_told_why() {
     let sandbox = guarded();
     for mut client in Mcp::each(&sandbox, "test.kdl", &["2024-11-05", "2025-06-18", NEWEST]) {
-        client.call("edit_note", r#"{"id":7}"#).is_refused(&["confirmation"]);
+        client.call("edit_note", r#"{"id":7}"#).gets_refused(&["confirmation"]);
     }
     sandbox.pipe("run test.kdl edit_note 7", "y\n").fails(2, &["--yes"]);
     sandbox.run("run test.kdl edit_note 7 --dry-run").succeeds();
@@ -83,11 +83,11 @@ fn an_acceptance_holds_once_for_one_caller_and_one_input_on_any_replica() {
     let [first, second] = [(); 2].map(|()| Server::start(&sandbox, "test.kdl --token a=env:ANN --token b=env:BOB"));
     let state = round(&first, "ann", 7, None)["requestState"].take();
     for (token, id, state) in [("bob", 7, &state), ("ann", 8, &state), ("ann", 7, &json!("made-up"))] {
-        Answer::from_result(round(&second, token, id, Some(state))).is_refused(&["confirmation"]);
+        Answer::from_result(round(&second, token, id, Some(state))).gets_refused(&["confirmation"]);
     }
     assert_eq!(round(&second, "ann", 7, Some(&Value::Null))["resultType"], "input_required");
     sandbox.upstream.assert_untouched();
     Answer::from_result(round(&second, "ann", 7, Some(&state))).succeeds();
-    Answer::from_result(round(&second, "ann", 7, Some(&state))).is_refused(&["confirmation"]);
+    Answer::from_result(round(&second, "ann", 7, Some(&state))).gets_refused(&["confirmation"]);
     sandbox.upstream.take_one();
 }

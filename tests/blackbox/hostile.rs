@@ -12,8 +12,8 @@ fn a_huge_or_deep_call_is_refused_without_being_held() {
     let deep = format!(r#"{{"text":{}{}}}"#, "[".repeat(100_000), "]".repeat(100_000));
     for surface in [Surface::Stdio, Surface::Api, Surface::Call] {
         let mut caller = surface.open(&sandbox, "test.kdl");
-        caller.call("create_a", &huge).is_refused(&["--max-input"]);
-        caller.call("create_a", &deep).is_refused(&["128"]);
+        caller.call("create_a", &huge).gets_refused(&["--max-input"]);
+        caller.call("create_a", &deep).gets_refused(&["128"]);
         caller.call("create_a", "{}").succeeds();
         sandbox.upstream.take_one();
     }
@@ -22,7 +22,7 @@ fn a_huge_or_deep_call_is_refused_without_being_held() {
     let refused = server.send_mcp(&[], "tools/call", serde_json::json!({ "name": huge })).response();
     assert_eq!(refused.status(), 413);
     assert_shows(refused.text(), &["--max-input"]);
-    Mcp::http(server, NEWEST).call("create_a", &deep).is_refused(&["128"]);
+    Mcp::http(server, NEWEST).call("create_a", &deep).gets_refused(&["128"]);
     sandbox.pipe("run test.kdl create_a --body-file -", &huge).fails(5, &["--max-input"]);
     sandbox.pipe("run test.kdl create_a --body-file -", &deep).fails(5, &["128"]);
 }

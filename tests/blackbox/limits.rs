@@ -29,7 +29,7 @@ fn input_of_depth(levels: usize) -> String {
 fn input_may_fill_the_limit_and_not_pass_it() {
     let sandbox = Sandbox::granting(GRANTS);
     for mut caller in sandbox.callers("test.kdl --max-input 1KiB") {
-        caller.call("create_note", &input_of_size(1025)).is_refused(&["--max-input"]);
+        caller.call("create_note", &input_of_size(1025)).gets_refused(&["--max-input"]);
         sandbox.upstream.assert_untouched();
         caller.call("create_note", &input_of_size(1024)).succeeds();
         assert_eq!(sandbox.upstream.take_one().body.len(), 1024);
@@ -54,7 +54,7 @@ fn input_nests_128_levels_deep() {
     let sandbox = Sandbox::granting(GRANTS);
     for mut caller in sandbox.callers("test.kdl") {
         for levels in [129, 100_000] {
-            caller.call("create_note", &input_of_depth(levels)).is_refused(&["128"]);
+            caller.call("create_note", &input_of_depth(levels)).gets_refused(&["128"]);
         }
         sandbox.upstream.assert_untouched();
         caller.call("create_note", &input_of_depth(128)).succeeds();

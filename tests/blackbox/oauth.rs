@@ -76,7 +76,7 @@ fn a_failing_token_endpoint_sends_nothing_and_shows_no_secret() {
     let elsewhere = Reply::redirect(307, &sandbox.upstream.url("/token"));
     for reply in [Reply::json(echo).status(401), Reply::of("text/html", "hunter2"), Reply::json("{}"), elsewhere] {
         endpoint.reply(reply);
-        let answer = Mcp::stdio(&sandbox, "test.kdl", NEWEST).call("create_a", "{}").is_refused(&["token"]);
+        let answer = Mcp::stdio(&sandbox, "test.kdl", NEWEST).call("create_a", "{}").gets_refused(&["token"]);
         assert_hides(&answer.everything, &["hunter2", "YXBwOmh1bnRlcjI"]);
     }
     sandbox.upstream.assert_untouched();

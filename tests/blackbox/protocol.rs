@@ -24,7 +24,7 @@ fn every_revision_lists_calls_and_refuses() {
         }
         assert!(client.greeting["capabilities"]["tools"].is_object());
         assert_eq!(client.tools().len(), 5);
-        client.call("get_page", "{}").is_refused(&["id"]);
+        client.call("get_page", "{}").gets_refused(&["id"]);
         assert_eq!(client.request("tools/call", json!({ "name": "nothing" }))["error"]["code"], -32602);
         assert_eq!(client.request("no/such", json!({}))["error"]["code"], -32601);
         assert_ne!(client.result("tools/call", json!({ "name": "list_page" }))["isError"], true);
@@ -110,7 +110,7 @@ fn a_call_is_answered_though_stdin_has_closed() {
 fn input_with_two_readings_is_refused() {
     let sandbox = Sandbox::granting(GRANTS);
     for mut caller in sandbox.callers("test.kdl") {
-        caller.call("get_page", r#"{"id":"a","id":"b"}"#).is_refused(&["id"]);
+        caller.call("get_page", r#"{"id":"a","id":"b"}"#).gets_refused(&["id"]);
     }
     sandbox.upstream.assert_untouched();
 }

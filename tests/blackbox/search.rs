@@ -45,7 +45,7 @@ fn every_guard_holds() {
         ("search_tools", "{}", "query"),
         ("search_tools", r#"{"query":"a","limit":"5"}"#, "`limit`"),
     ] {
-        client.call(tool, input).is_refused(&[word]);
+        client.call(tool, input).gets_refused(&[word]);
     }
     assert_hides(&client.call("search_tools", r#"{"query":"remove account"}"#).everything, &["delete_user"]);
     sandbox.upstream.assert_untouched();

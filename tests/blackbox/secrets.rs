@@ -63,7 +63,7 @@ fn a_running_server_follows_a_new_value_and_a_new_key() {
         assert_eq!(sandbox.upstream.take_one().header("authorization").unwrap(), format!("Bearer {token}"));
     }
     sandbox.run("secret rm api").succeeds();
-    client.call("get_a", "{}").is_refused(&["api"]);
+    client.call("get_a", "{}").gets_refused(&["api"]);
 }
 
 #[test]

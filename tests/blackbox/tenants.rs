@@ -64,9 +64,9 @@ fn a_callers_credential_is_required_masked_and_never_the_token_for_tenon() {
     let call =
         |own| server.request("POST /api/list_issue", &[("authorization", &bearer), ("x-upstream-token", own)], "");
     for own in ["", &token, &bearer] {
-        Answer::from_result(call(own).json()).is_refused(&["x-upstream-token"]);
+        Answer::from_result(call(own).json()).gets_refused(&["x-upstream-token"]);
     }
-    Answer::from_result(call(&too_long).json()).is_refused(&["16384 bytes"]);
+    Answer::from_result(call(&too_long).json()).gets_refused(&["16384 bytes"]);
     sandbox.run("call test.kdl list_issue").exits(2);
     sandbox.upstream.assert_untouched();
     sandbox.upstream.reply(Reply::json(r#""hunter2""#));

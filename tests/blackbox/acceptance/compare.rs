@@ -38,7 +38,7 @@ pub fn call(call: &Call, answer: Answer, upstream: &Upstream) {
     assert_hides(&answer.everything, &call.hides);
     if let Some(words) = &call.refused {
         upstream.assert_untouched();
-        answer.is_refused(words);
+        answer.gets_refused(words);
         return;
     }
     let answer = if call.fails { answer.fails_upstream(&call.shows) } else { answer.succeeds() };

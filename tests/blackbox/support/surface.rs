@@ -112,7 +112,7 @@ impl Answer {
 
     /// It failed through no fault of the upstream's, and names each of the words.
     #[track_caller]
-    pub fn is_refused(self, words: &[impl AsRef<str>]) -> Self {
+    pub fn gets_refused(self, words: &[impl AsRef<str>]) -> Self {
         self.fails(false, words)
     }
 

@@ -118,6 +118,44 @@ impl Binding {
             .map(|hole| &hole.value)
     }
 
+    /// The names of the inputs that have a say in it.
+    pub fn input_names(&self) -> Vec<String> {
+        match &self.fill {
+            Fill::Input(input) => vec![input.path.join(".")],
+            Fill::Template(all) => all.input_names().into_iter().map(Into::into).collect(),
+            Fill::Pin(_) | Fill::SourcedPin(_) | Fill::Credential(_) => Vec::new(),
+        }
+    }
+
+    pub fn reads_input(&self, name: &str) -> bool {
+        self.input_names().iter().any(|own| own == name)
+    }
+
+    /// Its name, and each key that the definition spells inside its value.
+    pub fn keys_at_any_depth(&self) -> Vec<&str> {
+        let own = [&self.name].into_iter().chain(&self.inner);
+        let mut keys: Vec<&str> = own.map(String::as_str).collect();
+        let mut rules = Vec::from_iter(self.input().map(|input| &input.rule));
+        while let Some(rule) = rules.pop() {
+            for field in rule.fields.iter().flatten() {
+                keys.push(&field.wire_name);
+                rules.push(&field.rule);
+            }
+        }
+        if let Some(template) = self.template() {
+            template.walk(&mut |node| {
+                if let Template::Object(members) = node {
+                    keys.extend(members.iter().map(|(key, _)| key.as_str()));
+                }
+            });
+        }
+        keys
+    }
+
+    pub fn has_place_of(&self, other: &Self) -> bool {
+        self.place == other.place && self.place.is_same_name(&self.name, &other.name)
+    }
+
     /// Each value that it reads from a source and does not use as a credential.
     pub fn sourced_pins(&self) -> Vec<&SourcedPin> {
         match &self.fill {

@@ -16,6 +16,8 @@ pub struct BodyRestriction {
     pub keys: KeyPath,
     /// The grant declares the place. If not, the value must match only where there is one.
     pub is_required: bool,
+    /// For a template's list of which only some items have the place: how many values there must be.
+    pub count_in_list: Option<usize>,
     /// What the caller calls the place.
     pub input: KeyPath,
 }
@@ -36,7 +38,18 @@ pub enum Breach<'v> {
 /// How a tool's request can come to have a place.
 struct Reach {
     is_declared: bool,
+    count_in_list: Option<usize>,
     input: KeyPath,
+}
+
+impl Reach {
+    fn new(is_declared: bool, input: KeyPath) -> Self {
+        Self {
+            is_declared,
+            count_in_list: None,
+            input,
+        }
+    }
 }
 
 pub(super) fn of_tool(tool: &ToolDraft, restrictions: &Restrictions) -> Vec<BodyRestriction> {
@@ -59,6 +72,7 @@ pub(super) fn of_tool(tool: &ToolDraft, restrictions: &Restrictions) -> Vec<Body
                 restriction: name.restriction.clone(),
                 keys: name.keys.clone(),
                 is_required: reach.is_declared,
+                count_in_list: reach.count_in_list,
                 input: reach.input,
             });
         }
@@ -72,12 +86,10 @@ fn reach_of(tool: &ToolDraft, binding: &Binding, keys: &KeyPath) -> Option<Reach
         Place::WholeBody => KeyPath::default(),
         _ => return None,
     };
-    let declared_here = Reach {
-        is_declared: true,
-        input: keys.clone(),
-    };
     if own.len() > keys.len() {
-        return own.starts_with(keys).then_some(declared_here);
+        return own
+            .starts_with(keys)
+            .then(|| Reach::new(true, keys.clone()));
     }
     let rest = keys.strip_prefix(&*own)?;
     match binding.input() {
@@ -99,10 +111,7 @@ fn reach_in_input(tool: &ToolDraft, input: &Input, mut rest: &[String]) -> Optio
         rule = &field.rule;
     }
     if rest.is_empty() {
-        return Some(Reach {
-            is_declared: true,
-            input: path,
-        });
+        return Some(Reach::new(true, path));
     }
     let is_compound = |kind: Kind| kind.covers(Kind::Object) || kind.covers(Kind::Array);
     let schema = tool.declared_schema();
@@ -111,10 +120,8 @@ fn reach_in_input(tool: &ToolDraft, input: &Input, mut rest: &[String]) -> Optio
         return None;
     }
     let path: KeyPath = path.iter().chain(rest).cloned().collect();
-    Some(Reach {
-        is_declared: schema.is_some_and(|schema| schema.describes(&path)),
-        input: path,
-    })
+    let is_declared = schema.is_some_and(|schema| schema.describes(&path));
+    Some(Reach::new(is_declared, path))
 }
 
 /// `rest` leads on from the template, and `keys` from the top of the body.
@@ -129,10 +136,10 @@ fn reach_in_template(
             .input_names()
             .first()
             .map(|name| KeyPath::key(*name));
-        Some(Reach {
+        Some(Reach::new(
             is_declared,
-            input: input.unwrap_or_else(|| keys.clone()),
-        })
+            input.unwrap_or_else(|| keys.clone()),
+        ))
     };
     let Some((key, below)) = rest.split_first() else {
         return at(true);
@@ -143,102 +150,79 @@ fn reach_in_template(
             let (_, member) = members.iter().find(|(name, _)| name == key)?;
             reach_in_template(tool, member, below, keys)
         }
-        Template::Fixed(value) => {
-            at(json::at(value, rest).is_some()).filter(|_| value.is_object() || value.is_array())
+        Template::Fixed(Value::Object(members)) => reach_in_template(
+            tool,
+            &Template::Fixed(members.get(key)?.clone()),
+            below,
+            keys,
+        ),
+        Template::Fixed(Value::Array(items)) => {
+            let items: Vec<Template> = items.iter().cloned().map(Template::Fixed).collect();
+            reach_in_list(tool, &items, rest, keys)
         }
-        Template::List(_) => at(false),
+        Template::Fixed(_) => None,
+        Template::List(items) => reach_in_list(tool, items, rest, keys),
         Template::Hole(hole) => match &hole.value {
-            Hole::Input(name) => reach_in_input(tool, tool.input_named(name)?, rest),
+            Hole::Input(name) | Hole::Each(name) => {
+                reach_in_input(tool, tool.input_named(name)?, rest)
+            }
             Hole::Claim(_) | Hole::Lookup(_) => at(false),
             _ => None,
         },
     }
 }
 
+fn reach_in_list(
+    tool: &ToolDraft,
+    items: &[Template],
+    rest: &[String],
+    keys: &KeyPath,
+) -> Option<Reach> {
+    let reach_in = |item, rest| reach_in_template(tool, item, rest, keys);
+    let (first, below) = rest.split_first()?;
+    if let Ok(index) = first.parse::<usize>() {
+        // Where items can be left out or spread, any of them may come to stand there.
+        let own = items.get(index).and_then(|item| reach_in(item, below));
+        let others = || items.iter().filter(|item| !item.is_always_one_value());
+        return own.or_else(|| {
+            others().next()?;
+            items.iter().find_map(|item| reach_in(item, below))
+        });
+    }
+    let reaches: Vec<Option<Reach>> = items.iter().map(|item| reach_in(item, rest)).collect();
+    let is_in_every_item = reaches.iter().all(|reach| {
+        let reach = reach.as_ref();
+        reach.is_some_and(|reach| reach.is_declared && reach.count_in_list.is_none())
+    });
+    let declared = reaches.iter().flatten().filter(|reach| reach.is_declared);
+    let count = declared.map(|reach| reach.count_in_list.unwrap_or(1)).sum();
+    let reaches = reaches.into_iter().flatten();
+    Some(Reach {
+        count_in_list: (!is_in_every_item && count > 0).then_some(count),
+        ..reaches.rev().max_by_key(|reach| reach.is_declared)?
+    })
+}
+
 impl BodyRestriction {
-    /// For the top-level members of a body.
+    /// For the top-level members of a body. A value among `hidden` is taken to match.
     pub fn breach_in<'v>(
         &self,
         members: impl IntoIterator<Item = (&'v str, &'v Value)>,
+        hidden: &[&Value],
     ) -> Option<Breach<'v>> {
-        self.breach_among(members, 0, &self.look_alikes())
+        let mut search = Search::new(self, hidden);
+        search.among(members, 0).or_else(|| search.shortfall())
     }
 
     /// For the value that the first `depth` keys lead to.
-    pub fn breach_at<'v>(&self, value: &'v Value, depth: usize) -> Option<Breach<'v>> {
-        self.breach_below(value, depth, &self.look_alikes())
-    }
-
-    fn look_alikes(&self) -> Vec<NameSet<()>> {
-        let each = self.keys.iter().map(|key| NameSet::of([key.as_str()]));
-        each.collect()
-    }
-
-    fn breach_among<'v>(
-        &self,
-        members: impl IntoIterator<Item = (&'v str, &'v Value)>,
-        depth: usize,
-        look_alikes: &[NameSet<()>],
-    ) -> Option<Breach<'v>> {
-        let wanted = &self.keys[depth];
-        let mut found = None;
-        for (key, member) in members {
-            if key == wanted {
-                found = Some(member);
-            } else if look_alikes[depth].resembles(key) {
-                let of = wanted.clone();
-                return Some(Breach::LookAlike { key, of });
-            }
-        }
-        match found {
-            Some(member) => self.breach_below(member, depth + 1, look_alikes),
-            None => self.absence(),
-        }
-    }
-
-    fn breach_below<'v>(
+    pub fn breach_at<'v>(
         &self,
         value: &'v Value,
         depth: usize,
-        look_alikes: &[NameSet<()>],
+        hidden: &[&Value],
     ) -> Option<Breach<'v>> {
-        let Some(key) = self.keys.get(depth) else {
-            return self.mismatch_in(value);
-        };
-        match (value, key.parse::<usize>()) {
-            (Value::Null, _) => self.absence(),
-            (Value::Object(members), _) => {
-                let members = members.iter().map(|(key, member)| (key.as_str(), member));
-                self.breach_among(members, depth, look_alikes)
-            }
-            (Value::Array(items), Ok(index)) => match items.get(index) {
-                Some(item) => self.breach_below(item, depth + 1, look_alikes),
-                None => self.absence(),
-            },
-            (Value::Array(items), Err(_)) if items.is_empty() => self.absence(),
-            (Value::Array(items), Err(_)) => items
-                .iter()
-                .find_map(|item| self.breach_below(item, depth, look_alikes)),
-            _ => Some(Breach::Blocked(value)),
-        }
-    }
-
-    fn mismatch_in<'v>(&self, value: &'v Value) -> Option<Breach<'v>> {
-        let is_allowed =
-            |item: &Value| Kind::Scalar.admits(item) && self.restriction.allows(&json::plain(item));
-        // An empty list names no allowed value.
-        let items = match json::each(value) {
-            [] => std::slice::from_ref(value),
-            items => items,
-        };
-        items
-            .iter()
-            .find(|item| !is_allowed(item))
-            .map(Breach::NoMatch)
-    }
-
-    fn absence(&self) -> Option<Breach<'static>> {
-        self.is_required.then_some(Breach::Missing)
+        let mut search = Search::new(self, hidden);
+        search.below(value, depth).or_else(|| search.shortfall())
     }
 
     /// It never quotes a value, which may be a secret or come from a look-up.
@@ -254,5 +238,94 @@ impl BodyRestriction {
                 quoted(of)
             ),
         }
+    }
+}
+
+/// For the first breach of one rule.
+struct Search<'r> {
+    rule: &'r BodyRestriction,
+    hidden: &'r [&'r Value],
+    /// For each of the rule's keys.
+    look_alikes: Vec<NameSet<()>>,
+    values_found: usize,
+}
+
+impl<'r> Search<'r> {
+    fn new(rule: &'r BodyRestriction, hidden: &'r [&'r Value]) -> Self {
+        let each = rule.keys.iter().map(|key| NameSet::of([key.as_str()]));
+        Self {
+            rule,
+            hidden,
+            look_alikes: each.collect(),
+            values_found: 0,
+        }
+    }
+
+    fn among<'v>(
+        &mut self,
+        members: impl IntoIterator<Item = (&'v str, &'v Value)>,
+        depth: usize,
+    ) -> Option<Breach<'v>> {
+        let wanted = &self.rule.keys[depth];
+        let mut found = None;
+        for (key, member) in members {
+            if key == wanted {
+                found = Some(member);
+            } else if self.look_alikes[depth].resembles(key) {
+                let of = wanted.clone();
+                return Some(Breach::LookAlike { key, of });
+            }
+        }
+        match found {
+            Some(member) => self.below(member, depth + 1),
+            None => self.absence(),
+        }
+    }
+
+    fn below<'v>(&mut self, value: &'v Value, depth: usize) -> Option<Breach<'v>> {
+        let Some(key) = self.rule.keys.get(depth).filter(|_| !self.is_hidden(value)) else {
+            self.values_found += 1;
+            return self.mismatch_in(value);
+        };
+        match (value, key.parse::<usize>()) {
+            (Value::Null, _) => self.absence(),
+            (Value::Object(members), _) => {
+                let members = members.iter().map(|(key, member)| (key.as_str(), member));
+                self.among(members, depth)
+            }
+            (Value::Array(items), Ok(index)) => match items.get(index) {
+                Some(item) => self.below(item, depth + 1),
+                None => self.absence(),
+            },
+            (Value::Array(items), Err(_)) if items.is_empty() => self.absence(),
+            (Value::Array(items), Err(_)) => items.iter().find_map(|item| self.below(item, depth)),
+            _ => Some(Breach::Blocked(value)),
+        }
+    }
+
+    fn mismatch_in<'v>(&self, value: &'v Value) -> Option<Breach<'v>> {
+        let is_allowed = |item: &Value| {
+            self.is_hidden(item)
+                || (Kind::Scalar.admits(item) && self.rule.restriction.allows(&json::plain(item)))
+        };
+        // An empty list names no allowed value.
+        let items = match json::each(value) {
+            [] => std::slice::from_ref(value),
+            items => items,
+        };
+        let stray = items.iter().find(|item| !is_allowed(item));
+        stray.map(Breach::NoMatch)
+    }
+
+    fn is_hidden(&self, value: &Value) -> bool {
+        self.hidden.iter().any(|one| std::ptr::eq(*one, value))
+    }
+
+    fn absence(&self) -> Option<Breach<'static>> {
+        (self.rule.is_required && self.rule.count_in_list.is_none()).then_some(Breach::Missing)
+    }
+
+    fn shortfall(&self) -> Option<Breach<'static>> {
+        (self.values_found < self.rule.count_in_list?).then_some(Breach::Missing)
     }
 }

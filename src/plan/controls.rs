@@ -31,6 +31,8 @@ pub struct Controls {
     /// How long a reply may be used again.
     pub cache: Option<Spanned<std::time::Duration>>,
     pub retries: Option<usize>,
+    /// The fields at the top of a GraphQL mutation.
+    pub mutations: Vec<String>,
     pub shaping: Shaping,
 }
 

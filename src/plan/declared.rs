@@ -64,7 +64,10 @@ impl DeclaredSchema {
 
     /// The one type that the schema gives the value at `path`.
     pub fn kind_at(&self, path: &[String]) -> Option<Kind> {
-        let schemas = self.schemas_at(path);
+        Self::kind_in(&self.schemas_at(path))
+    }
+
+    pub(super) fn kind_in(schemas: &[&Value]) -> Option<Kind> {
         let mut kinds = Kind::NAMED.iter().filter(|kind| {
             schemas
                 .iter()

@@ -68,6 +68,7 @@ impl Plan {
         for tool in &tools {
             checks::tool(tool, &shared, report);
         }
+        denials.check_spelling(report);
         checks::shared_conditions(&tools, &shared.conditions, report);
 
         let granted = tools.iter().map(|tool| &tool.name).chain(&left_out);

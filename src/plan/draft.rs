@@ -5,8 +5,8 @@ use std::sync::Arc;
 use http::Method;
 
 use super::{
-    BaseUrl, Binding, Body, Condition, Controls, DeclaredSchema, Hole, Input, PathTemplate, Place,
-    Restrictions, Target,
+    BaseUrl, Binding, Body, Condition, Controls, DeclaredSchema, Hole, Input, LookupDraft,
+    PathTemplate, Place, Restrictions, Target,
 };
 use crate::base::diagnostic::{Span, Spanned};
 use crate::base::json::KeyPath;
@@ -51,14 +51,6 @@ pub struct ToolDraft {
     pub unrestricted: Option<Span>,
     /// Empty in a finished tool, which has them as requests.
     pub lookup_drafts: Vec<LookupDraft>,
-}
-
-#[derive(Clone, Debug)]
-pub struct LookupDraft {
-    pub name: Spanned<String>,
-    pub path: Spanned<PathTemplate>,
-    pub query: Vec<Binding>,
-    pub optional: bool,
 }
 
 /// What a definition says of all its tools.

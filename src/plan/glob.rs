@@ -13,6 +13,51 @@ pub fn is_literal(glob: &str) -> bool {
     !glob.contains(['*', '?', '[', '{', '\\'])
 }
 
+/// The globs without braces that it stands for, or itself if they are too many.
+pub fn alternatives(glob: &str) -> Vec<String> {
+    const MAX_ALTERNATIVES: usize = 256;
+    let mut done = Vec::new();
+    let mut pending = vec![glob.to_owned()];
+    while let Some(one) = pending.pop() {
+        match innermost_braces(&one) {
+            Some((before, choices, after)) => {
+                pending.extend(
+                    choices
+                        .iter()
+                        .map(|choice| format!("{before}{choice}{after}")),
+                );
+            }
+            None => done.push(one),
+        }
+        if done.len() + pending.len() > MAX_ALTERNATIVES {
+            return vec![glob.into()];
+        }
+    }
+    done
+}
+
+/// What stands before them, the choices in them, and what stands after them.
+fn innermost_braces(glob: &str) -> Option<(&str, Vec<&str>, &str)> {
+    let mut marks = Vec::new();
+    let mut at = 0;
+    while let Some(character) = glob.get(at..)?.chars().next() {
+        match character {
+            '\\' => at += glob[at + 1..].chars().next().map_or(0, char::len_utf8),
+            '[' => at += class_length(&glob[at..]) - 1,
+            '{' => marks = vec![at],
+            ',' if !marks.is_empty() => marks.push(at),
+            '}' => {
+                marks.push(at);
+                let choices = marks.windows(2).map(|pair| &glob[pair[0] + 1..pair[1]]);
+                return Some((&glob[..marks[0]], choices.collect(), &glob[at + 1..]));
+            }
+            _ => {}
+        }
+        at += character.len_utf8();
+    }
+    None
+}
+
 /// The bytes to match for a value.
 pub fn subject(value: &str) -> Cow<'_, [u8]> {
     let mut bytes = Cow::Borrowed(value.as_bytes());

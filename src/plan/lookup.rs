@@ -3,35 +3,76 @@
 use http::Method;
 
 use super::{
-    Binding, Controls, Fill, Hole, PathTemplate, Place, Shared, Target, Template, ToolDraft,
+    Binding, Controls, Hole, Paginate, PathTemplate, Place, Shared, Target, Template, ToolDraft,
     Undeclared,
 };
 use crate::base::diagnostic::{Span, Spanned};
 
+#[derive(Clone, Debug)]
+pub struct LookupDraft {
+    pub name: Spanned<String>,
+    pub path: Spanned<PathTemplate>,
+    /// Its own query parameters, headers and cookies.
+    pub parameters: Vec<Binding>,
+    /// The tool's pins and inputs that it does not need.
+    pub without: Vec<Spanned<String>>,
+    pub paginate: Option<Spanned<Paginate>>,
+    pub optional: bool,
+    pub partial: bool,
+}
+
+/// Whether the look-up's path has a value of the tool's path, and so reads what the tool acts on.
+pub(super) fn shares_placeholder(path: &PathTemplate, tool: &ToolDraft) -> bool {
+    let own = tool.bindings.iter().filter(|one| one.place == Place::Path);
+    own.into_iter().any(|binding| {
+        let mut names = path.placeholders();
+        names.any(|name| name == binding.name || binding.reads_input(name))
+    })
+}
+
+/// Whether `without` means this binding: by its name in the request, or by its input's.
+pub(super) fn is_named_by(name: &str, binding: &Binding) -> bool {
+    matches!(binding.place, Place::Query | Place::Header | Place::Cookie)
+        && !binding.is_credential()
+        && (binding.place.is_same_name(name, &binding.name) || binding.reads_input(name))
+}
+
 /// The request of a look-up, as a tool of its own that takes the input of `tool`.
 pub(super) fn request_of(
-    lookup: &super::LookupDraft,
+    lookup: &LookupDraft,
+    earlier: &[&str],
     tool: &ToolDraft,
     shared: &Shared,
 ) -> ToolDraft {
     let mut bindings = path_bindings(&lookup.path, tool, shared);
-    bindings.extend(lookup.query.iter().cloned());
-    let is_query_pin =
-        |binding: &&Binding| binding.place == Place::Query && !binding.is_credential();
-    bindings.extend(shared.bindings.iter().filter(is_query_pin).cloned());
-    // A header can choose the tenant or the version, and the look-up must see what the request will.
-    let is_inherited = |binding: &&Binding| match binding.fill {
-        Fill::Credential(_) => true,
-        Fill::Pin(_) | Fill::SourcedPin(_) => {
-            matches!(binding.place, Place::Header | Place::Cookie)
+    for own in &lookup.parameters {
+        // The upstream must read a list here as it does in the tool's request.
+        let namesake = tool.bindings.iter().find(|other| other.has_place_of(own));
+        bindings.push(Binding {
+            style: namesake.map_or(own.style, |other| other.style),
+            ..own.clone()
+        });
+    }
+    let is_same_object = shares_placeholder(&lookup.path.value, tool);
+    for binding in &tool.bindings {
+        let is_of_every_tool = shared.bindings.iter().any(|one| one.span == binding.span);
+        let is_wanted = match binding.place {
+            Place::Query => is_same_object || is_of_every_tool || binding.is_credential(),
+            Place::Header | Place::Cookie => true,
+            Place::Path | Place::Body | Place::WholeBody => false,
+        };
+        let mut without = lookup.without.iter();
+        let is_left_out = without.any(|name| is_named_by(&name.value, binding));
+        let is_replaced = !is_of_every_tool
+            && !binding.is_credential()
+            && lookup
+                .parameters
+                .iter()
+                .any(|own| own.has_place_of(binding));
+        if is_wanted && is_pin_after(earlier, binding) && !is_left_out && !is_replaced {
+            bindings.push(binding.clone());
         }
-        Fill::Template(ref template) => {
-            binding.place == Place::Header
-                && template.holes().iter().all(|hole| hole.value.is_pin())
-        }
-        Fill::Input(_) => false,
-    };
-    bindings.extend(tool.bindings.iter().filter(is_inherited).cloned());
+    }
 
     let names: Vec<&str> = bindings
         .iter()
@@ -63,11 +104,24 @@ pub(super) fn request_of(
         declared: None,
         controls: Controls {
             retries: tool.controls.retries,
+            paginate: lookup.paginate.clone(),
             ..Controls::default()
         },
         unrestricted: None,
         lookup_drafts: Vec::new(),
     }
+}
+
+/// Whether the caller has no part in it, and it is known once these look-ups have been made.
+fn is_pin_after(earlier: &[&str], binding: &Binding) -> bool {
+    let is_known = |hole: &Hole| match hole {
+        Hole::Lookup(query) => query.paths_read().iter().all(|path| {
+            path.first()
+                .is_some_and(|name| earlier.contains(&name.as_str()))
+        }),
+        _ => true,
+    };
+    binding.input_names().is_empty() && binding.holes().all(is_known)
 }
 
 /// A placeholder is filled as the tool's own of that name is, by the definition's pin, or else by that input.

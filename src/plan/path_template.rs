@@ -160,6 +160,8 @@ impl PathTemplate {
 }
 
 fn is_dot_segment(segment: &str) -> bool {
+    // Java's servers drop what follows a `;`.
+    let segment = segment.split(';').next().unwrap_or_default();
     [".", "..", "%2e", ".%2e", "%2e.", "%2e%2e"]
         .iter()
         .any(|dots| segment.eq_ignore_ascii_case(dots))

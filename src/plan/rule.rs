@@ -27,6 +27,8 @@ pub struct Rule {
     pub file: Option<String>,
     /// The media type of its part in a multipart body, if it is no file.
     pub part_type: Option<String>,
+    /// The upstream is known not to read it in place of a pin with a similar name.
+    pub is_distinct: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -107,11 +109,6 @@ impl Rule {
                 .rule;
         }
         Some(rule)
-    }
-
-    /// Whether the caller chooses the keys of the object that these keys lead to.
-    pub fn is_open_at(&self, keys: &[String]) -> bool {
-        self.at(keys).is_none_or(|rule| rule.fields.is_none())
     }
 
     pub fn has_string_checks(&self) -> bool {

@@ -28,6 +28,9 @@ pub struct Lookup {
     pub name: Spanned<String>,
     /// A 404 is null, and does not refuse the call.
     pub optional: bool,
+    /// A reply may be a part of a list.
+    pub partial: bool,
+    pub without: Vec<Spanned<String>>,
     pub request: Tool,
 }
 
@@ -62,13 +65,16 @@ impl Tool {
         draft.bindings = bindings;
         let body_restrictions = body_restriction::of_tool(&draft, restrictions);
         demand_restricted_values(&mut draft, &body_restrictions);
-        let mut lookups = Vec::new();
+        let mut lookups: Vec<Lookup> = Vec::new();
         for lookup in std::mem::take(&mut draft.lookup_drafts) {
-            let request = Self::complete(lookup::request_of(&lookup, &draft, shared), shared);
+            let earlier: Vec<&str> = lookups.iter().map(|one| one.name.value.as_str()).collect();
+            let request = lookup::request_of(&lookup, &earlier, &draft, shared);
             lookups.push(Lookup {
                 name: lookup.name,
                 optional: lookup.optional,
-                request,
+                partial: lookup.partial,
+                without: lookup.without,
+                request: Self::complete(request, shared),
             });
         }
         Self {

@@ -93,6 +93,7 @@ fn guards_in(controls: &Controls) -> Vec<Guard> {
         scopes,
         confirm,
         paginate,
+        mutations: _,
         cache,
         // The definition can set it too.
         retries: _,

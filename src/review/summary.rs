@@ -153,6 +153,14 @@ pub fn of_lookup(lookup: &Lookup) -> String {
     if lookup.optional {
         words.push("optional".into());
     }
+    if let Some(paginate) = &request.controls.paginate {
+        let paginate = &paginate.value;
+        let pages = paginate.max_pages;
+        words.push(format!("{}, up to {pages} pages", of_paging(paginate)));
+    }
+    if lookup.partial {
+        words.push("may read only a part of a list".into());
+    }
     words.join(", ")
 }
 

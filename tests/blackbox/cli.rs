@@ -296,10 +296,10 @@ fn the_demo_needs_no_set_up_and_can_stay_up() {
 
 #[test]
 fn strict_makes_every_warning_an_error() {
-    let sandbox = Sandbox::granting(r#"restrict a matches "!x"; can get a { path "/{a}" }"#);
+    let sandbox = Sandbox::granting(r#"can fetch a { path "/{a}" }"#);
     sandbox.run("check test.kdl").succeeds();
     let strict = sandbox.run("check test.kdl --strict");
-    strict.fails(5, &["error: the glob", "test.kdl:"]);
+    strict.fails(5, &["error: the verb", "test.kdl:"]);
     let report = sandbox
         .run("check test.kdl --strict --output json")
         .exits(5)

@@ -51,7 +51,7 @@ fn a_caller_is_told_which_variable_is_missing() {
 fn only_the_operator_sees_why_a_condition_ended_in_an_error() {
     let sandbox = Sandbox::granting(
         r#"can get a {
-            path "/a"; query { field "ttl" }
+            path "/a"; method "POST"; body { field "ttl" }
             require "input.ttl <= 3600" message="One hour at most."
         }"#,
     );

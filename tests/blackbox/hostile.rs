@@ -127,7 +127,10 @@ fn a_text_too_long_for_a_url() {
 
 #[test]
 fn a_loop_over_a_million_items() {
-    let sandbox = requiring(r#"array "a" items="integer""#, "input.a.all(x, x >= 0)");
+    let sandbox = requiring(
+        r#"array "a" items="integer""#,
+        "input.a.all(x, x >= 0 && x < 9)",
+    );
     let input = |count| format!(r#"{{"a":{}}}"#, list_of("0", count));
     call(&sandbox, &input(999_000)).gets_refused(&["too large to check"]);
     sandbox.upstream.assert_untouched();
@@ -139,8 +142,8 @@ fn a_search_or_a_copy_inside_a_loop() {
     let fields = r#"array "a" items="integer"; array "b" items="integer""#;
     let input = |count| format!(r#"{{"a":{0},"b":{0}}}"#, list_of("0", count));
     for condition in [
-        "input.a.all(x, x in input.b)",
-        "size(input.a.map(x, input.b)) > 0",
+        "input.a.all(x, !(x + 1 in input.b))",
+        "size(input.a.map(x, input.b + [x])) > 0",
     ] {
         let sandbox = requiring(fields, condition);
         call(&sandbox, &input(50_000)).gets_refused(&["too large to check"]);
@@ -151,8 +154,9 @@ fn a_search_or_a_copy_inside_a_loop() {
 
 #[test]
 fn a_huge_or_deep_reply_to_a_lookup() {
-    let sandbox =
-        capped(r#"lookup "found" "/found"; require "found.all(x, x.a == 0)" message="Not so.""#);
+    let sandbox = capped(
+        r#"lookup "found" "/found"; require "found.all(x, x.a == 0 && x.a + 1 == 1 && x.a < 1)" message="Not so.""#,
+    );
     let mut caller = Surface::Api.open(&sandbox, "test.kdl --timeout 50s");
     for (reply, words) in [
         (Reply::ok().delivery(Delivery::Flood), "32 MiB"),
@@ -254,15 +258,15 @@ fn a_deep_expression_overflows_no_stack() {
         ("", ".map(x,x)"),
     ];
     for (before, after) in shapes {
-        for depth in [30, 1950 / (before.len() + after.len())] {
+        for depth in [28, 1950 / (before.len() + after.len())] {
             let condition = format!(
-                "{}input.n{} == 'a'",
+                "dyn({}dyn(input.n){}) == 'a'",
                 before.repeat(depth),
                 after.repeat(depth)
             );
             let sandbox = requiring(r#"field "n""#, &condition);
             let checked = sandbox.run("check test.kdl");
-            if depth == 30 || checked.code == Some(0) {
+            if depth == 28 || checked.code == Some(0) {
                 call(&sandbox, r#"{"n":1}"#).gets_refused(&["Not so."]);
             } else {
                 checked.fails(5, &["32 levels"]);

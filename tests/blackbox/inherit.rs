@@ -1,6 +1,6 @@
 //! `inherit`, `never` and `override`.
 
-use crate::support::{Finished, Sandbox, Server, wait_until};
+use crate::support::{Finished, Reply, Sandbox, Server, wait_until};
 
 fn wrap(inside: &str) -> String {
     format!("wrap ward mcp t {{\n{inside}\n}}\n")
@@ -236,4 +236,49 @@ fn a_base_is_watched_and_hashed() {
         server.call("get_b", "").status() != 404
     });
     assert_ne!(hash(), before);
+}
+
+#[test]
+fn a_grant_has_no_more_retries_than_its_base() {
+    let heir = wrap(r#"inherit "base.kdl"; can get a { path "/a"; retries 5 }"#);
+    let sandbox = Sandbox::empty()
+        .file("base.kdl", &Sandbox::guardfile("retries 0", "auth none"))
+        .file("test.kdl", &heir);
+    sandbox.upstream.reply(Reply::ok().status(503));
+    sandbox.run("call test.kdl get_a").exits(3);
+    assert_eq!(sandbox.upstream.take().len(), 1);
+}
+
+#[test]
+fn a_guard_that_nearly_fits_an_heir_gets_a_warning() {
+    let heir = r#"can delete repo { path "/{owner}"; query { field "limit" type="integer" }; body "branch" }"#;
+    let check = |beside: &str, inside: &str| {
+        let base = Sandbox::guardfile(beside, &format!("auth none; {inside}"));
+        let sandbox = family("", heir).file("lib/base.kdl", &base);
+        sandbox.run("check test.kdl").succeeds().printed()
+    };
+    for (beside, inside, meant) in [
+        (r#"confirm "delete_rpo""#, "", "delete_repo"),
+        (
+            r#"withhold "delete_rpo" { reason "No." }"#,
+            "",
+            "delete_repo",
+        ),
+        ("", r#"restrict onwer matches "a""#, "owner"),
+        ("", r#"restrict b matches "a" { body "brnch" }"#, "branch"),
+        ("", r#"pin { path "Owner" literal "a" }"#, "owner"),
+        ("", r#"require "!has(input.limt)" message="No.""#, "limit"),
+        ("", "never delete rpo", "repo"),
+    ] {
+        let printed = check(beside, inside);
+        assert!(
+            printed.contains(&format!("did you mean `{meant}`?")),
+            "{printed}"
+        );
+    }
+    let printed = check(
+        r#"confirm "create_repo""#,
+        r#"require "!has(input.force)" message="No.""#,
+    );
+    assert!(!printed.contains("warning"), "{printed}");
 }

@@ -1,4 +1,4 @@
-//! What looks like a guard and is none gets a warning, and what is meant gets none.
+//! What looks like a guard and is none does not load, and what is meant gets no warning.
 
 use crate::support::Sandbox;
 
@@ -37,10 +37,10 @@ fn a_dot_is_meant_in_a_description_a_template_or_a_nested_key() {
 }
 
 #[test]
-fn a_glob_that_reads_as_a_regular_expression_gets_a_warning() {
+fn a_glob_that_reads_as_a_regular_expression_does_not_load() {
     let check = |glob: &str| {
         let grants = format!(r##"restrict p matches #"{glob}"#; can get a {{ path "/{{p}}" }}"##);
-        Sandbox::granting(&grants).run("check test.kdl --strict")
+        Sandbox::granting(&grants).run("check test.kdl")
     };
     for glob in [
         "^apps/staging/.*$",
@@ -62,5 +62,26 @@ fn a_glob_that_reads_as_a_regular_expression_gets_a_warning() {
         r"apps/\.*",
     ] {
         check(glob).succeeds();
+    }
+}
+
+#[test]
+fn a_dry_run_checks_a_callers_value_that_looks_like_a_mask() {
+    let sandbox = Sandbox::granting(
+        r#"restrict owner matches "acme" { body "/repos/owner" }
+        can create a { path "/a"; input { field "o" }
+            template { body { (array)repos { - { owner (env)"K" }; - { owner (input)"o" } } } } }
+        can list a { path "/a"; input { field "o" }; template { query "owner" (env)"K" (input)"o" } }"#,
+    );
+    for tool in ["create_a", "list_a"] {
+        let dry_run = |owner: &str| {
+            sandbox.run(&format!(
+                r#"call test.kdl {tool} {{"o":"{owner}"}} --dry-run"#
+            ))
+        };
+        dry_run("acme").succeeds();
+        for owner in ["***", "rival***", "rival"] {
+            dry_run(owner).fails(2, &["must match"]);
+        }
     }
 }

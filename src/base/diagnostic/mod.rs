@@ -8,7 +8,7 @@ use std::cell::RefCell;
 
 pub use redact::looks_like_token;
 pub use render::Diagnostic;
-pub use wording::{did_you_mean, either, listed, quoted};
+pub use wording::{did_you_mean, either, listed, misspelling_of, quoted};
 
 /// A range of bytes in a definition's text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -77,6 +77,20 @@ impl Report {
 
     pub fn warn(&self, span: Span, message: impl Into<String>, help: impl Into<String>) {
         self.add(Severity::Warning, span, None, message.into(), help.into());
+    }
+
+    /// For a guard that fits nothing and need not, as a base's need not fit an heir.
+    pub fn warn_if_misspelt<'a>(
+        &self,
+        span: Span,
+        guard: &str,
+        name: &str,
+        known: impl IntoIterator<Item = &'a str>,
+    ) {
+        if let Some(close) = misspelling_of(name, known) {
+            let message = format!("{guard} names {}, and so guards nothing here", quoted(name));
+            self.warn(span, message, format!("did you mean {}?", quoted(close)));
+        }
     }
 
     /// An error between two places. It is reported at the later one, or else in the heir.

@@ -66,6 +66,23 @@ pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) ->
     }
 }
 
+/// A known name that `name` is most likely a misspelling of. `get_file` is none of `set_file`.
+pub fn misspelling_of<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let max_edits = match name.len() {
+        0..=2 => 0,
+        3..=11 => 1,
+        _ => 2,
+    };
+    let folded = name.to_lowercase();
+    known.into_iter().find(|candidate| {
+        let other = candidate.to_lowercase();
+        *candidate != name
+            && other.len().abs_diff(folded.len()) <= max_edits
+            && other.chars().next() == folded.chars().next()
+            && strsim::osa_distance(&folded, &other) <= max_edits
+    })
+}
+
 /// The one with the fewest edits, unless they change more than a third of it.
 fn closest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
     let distance = |candidate: &str| strsim::osa_distance(name, &candidate.to_lowercase());

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use regex::Regex;
+use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind};
 
 const MAX_CACHED: usize = 256;
 
@@ -53,6 +54,38 @@ impl Pattern {
 
     pub fn matches(&self, text: &str) -> bool {
         self.regex.is_match(text)
+    }
+
+    /// Whether the text matches with some of its letters in another case. In doubt, it does.
+    pub fn matches_in_some_case(&self, text: &str) -> bool {
+        let widened = regex_syntax::parse(self.regex.as_str()).map(in_any_case);
+        let widened = widened
+            .ok()
+            .and_then(|tree| Regex::new(&tree.to_string()).ok());
+        widened.is_none_or(|regex| regex.is_match(text))
+    }
+}
+
+/// The flag `i` would not do: it makes `[^a-z]` match less.
+fn in_any_case(tree: Hir) -> Hir {
+    let folded = |mut class: Class| {
+        class.case_fold_simple();
+        Hir::class(class)
+    };
+    let each = |parts: Vec<Hir>| parts.into_iter().map(in_any_case).collect();
+    match tree.into_kind() {
+        HirKind::Empty => Hir::empty(),
+        HirKind::Look(look) => Hir::look(look),
+        HirKind::Class(class) => folded(class),
+        HirKind::Literal(literal) => {
+            let only = |one| Class::Unicode(ClassUnicode::new([ClassUnicodeRange::new(one, one)]));
+            let text = String::from_utf8_lossy(&literal.0);
+            Hir::concat(text.chars().map(only).map(folded).collect())
+        }
+        HirKind::Repetition(many) => Hir::repetition(many.with(in_any_case((*many.sub).clone()))),
+        HirKind::Capture(group) => in_any_case(*group.sub),
+        HirKind::Concat(parts) => Hir::concat(each(parts)),
+        HirKind::Alternation(parts) => Hir::alternation(each(parts)),
     }
 }
 

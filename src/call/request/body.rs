@@ -11,7 +11,7 @@ use super::refusal::position_of;
 use super::style::{Encoder, Member, show_stand_ins};
 use crate::base::reason::Reason;
 use crate::base::{json, url_encoding};
-use crate::plan::{Body, Format, Place};
+use crate::plan::{Body, Format, Place, Style};
 
 pub fn encode(
     body: &Body,
@@ -19,6 +19,9 @@ pub fn encode(
     stand_ins: &[String],
     encoder: &mut Encoder<'_, '_>,
 ) -> EncodedBody {
+    if matches!(body.format, Format::Form | Format::Multipart) {
+        refuse_empty_lists(fields, encoder);
+    }
     let bytes = match (body.format, fields) {
         (Format::Json, [(binding, value)])
             if binding.place == Place::WholeBody && !value.is_object() =>
@@ -35,6 +38,23 @@ pub fn encode(
     EncodedBody {
         content_type: body.media_type.clone(),
         bytes: bytes.into(),
+    }
+}
+
+/// A form has no way to send one, so the upstream would not get a field that is required.
+fn refuse_empty_lists(fields: &[Leaf<'_>], encoder: &mut Encoder<'_, '_>) {
+    for (binding, value) in fields {
+        let is_required = binding.input().is_some_and(|input| input.required);
+        let is_written_as_json = binding.style == Style::Json
+            || binding
+                .input()
+                .is_some_and(|one| one.rule.part_type.is_some());
+        if is_required && !is_written_as_json && value.as_array().is_some_and(Vec::is_empty) {
+            let position = position_of(binding);
+            encoder
+                .refusal
+                .add(&position, Reason::Empty, "must not be empty");
+        }
     }
 }
 

@@ -71,9 +71,9 @@ fn fill_places<'t>(
                 .and_then(|reading| whole_input::other_keys(tool, reading.value.as_deref()?))
                 .map(Cow::Owned),
             Fill::Input(_) => readings.next().and_then(|reading| reading.in_wire_form()),
-            Fill::Template(template) if binding.place.is_body() => {
-                filler.fill(template, encoder.refusal).map(Cow::Owned)
-            }
+            Fill::Template(_) if binding.place.is_body() => filler
+                .fill_binding(binding, encoder.refusal)
+                .map(Cow::Owned),
             Fill::Template(template) => {
                 filled::add_parts(binding, template, &mut filler, &mut encoder, &mut parts);
                 None
@@ -99,7 +99,7 @@ fn fill_places<'t>(
             .iter()
             .any(|binding| binding.place == Place::WholeBody && binding.template().is_some());
     let members = body_tree::merge(tool, leaves, encoder.refusal);
-    body_restrictions::check(tool, &members, &filler.stand_ins, encoder.refusal);
+    body_restrictions::check(tool, &members, &filler.hidden_at, encoder.refusal);
     let body = body
         .filter(|_| !is_left_out)
         .map(|body| body::encode(body, &members, &filler.stand_ins, &mut encoder));

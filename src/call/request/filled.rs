@@ -7,7 +7,7 @@ use super::input::disallowed_items;
 use super::prepared::Part;
 use super::refusal::position_of;
 use super::style::{Encoder, show_stand_ins};
-use super::template::Filler;
+use super::template::{Filler, value_at};
 use crate::base::diagnostic::listed;
 use crate::base::json;
 use crate::base::json_schema::Kind;
@@ -24,7 +24,9 @@ pub fn add_parts<'t: 'f, 'f>(
     let was_refused = encoder.refusal.count() > 0;
     let stand_ins_before = filler.stand_ins.len();
     let problems_before = encoder.refusal.count();
-    let value = filler.fill(template, encoder.refusal);
+    let hidden_before = filler.hidden_at.len();
+    let value = filler.fill_binding(binding, encoder.refusal);
+    let hidden_at = filler.hidden_at.split_off(hidden_before);
     let stand_ins = &filler.stand_ins[stand_ins_before..];
     if encoder.refusal.count() > problems_before || (was_refused && value.is_none()) {
         return;
@@ -42,10 +44,10 @@ pub fn add_parts<'t: 'f, 'f>(
             "must be a string, a number, a boolean or a list of them",
         );
     } else if binding.is_restricted()
-        && stand_ins.is_empty()
-        && disallowed_items(binding, &value, value.is_array())
-            .next()
-            .is_some()
+        && disallowed_items(binding, &value, value.is_array()).any(|item| {
+            let mut hidden = hidden_at.iter().filter_map(|at| value_at(&value, at));
+            !hidden.any(|hidden| std::ptr::eq(hidden, item))
+        })
     {
         encoder.refusal.forbid(&position, || {
             format!(

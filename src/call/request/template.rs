@@ -17,7 +17,8 @@ use crate::base::limits::{MIB, show_size};
 use crate::base::reason::Reason;
 use crate::call::outcome::ErrorKind;
 use crate::plan::{
-    Claim, Hole, Offset, SourcedPin, Template, Text, TextPiece, Time, TimeFormat, Tool, Variable,
+    Binding, Body, Claim, Format, Hole, Offset, Place, SourcedPin, Template, Text, TextPiece, Time,
+    TimeFormat, Tool, Variable,
 };
 
 /// An input can stand in many holes, and each is a copy, which quoting and encoding enlarge.
@@ -34,6 +35,12 @@ pub struct Filler<'a> {
     pub stand_ins: Vec<String>,
     /// The holes whose values are not known yet.
     pub unfilled: Vec<String>,
+    /// The keys and indexes that lead to the node at hand.
+    position: Vec<String>,
+    /// The position of each value that has a stand-in in it. A caller could send the same text.
+    pub hidden_at: Vec<Vec<String>>,
+    /// Only JSON can say that a list is empty. Anywhere else, its name is left out.
+    drops_empty_lists: bool,
 }
 
 impl<'a> Filler<'a> {
@@ -46,17 +53,37 @@ impl<'a> Filler<'a> {
             repeated_bytes: 0,
             stand_ins: Vec::new(),
             unfilled: Vec::new(),
+            position: Vec::new(),
+            hidden_at: Vec::new(),
+            drops_empty_lists: false,
         }
     }
 
-    /// `None` if it is left out, or refused.
-    pub fn fill(&mut self, template: &'a Template, refusal: &mut Refusal) -> Option<Value> {
+    /// `None` if it is left out, or refused. Positions start at the body, or else at the value.
+    pub fn fill_binding(&mut self, binding: &'a Binding, refusal: &mut Refusal) -> Option<Value> {
+        let is_json = |body: &Body| body.format == Format::Json;
+        self.drops_empty_lists = !binding.place.is_body() || !self.tool.body.iter().all(is_json);
+        self.position.clear();
+        if binding.place == Place::Body {
+            self.position.extend_from_slice(&binding.full_name());
+        }
+        self.fill(binding.template()?, refusal)
+    }
+
+    fn fill_at(&mut self, key: String, node: &'a Template, refusal: &mut Refusal) -> Option<Value> {
+        self.position.push(key);
+        let value = self.fill(node, refusal);
+        self.position.pop();
+        value
+    }
+
+    fn fill(&mut self, template: &'a Template, refusal: &mut Refusal) -> Option<Value> {
         match template {
             Template::Fixed(value) => Some(value.clone()),
             Template::Object(members) => {
                 let mut object = Object::with_capacity(members.len());
                 for (key, member) in members {
-                    if let Some(value) = self.fill(member, refusal) {
+                    if let Some(value) = self.fill_at(key.clone(), member, refusal) {
                         object.insert(key.clone(), value);
                     }
                 }
@@ -65,9 +92,14 @@ impl<'a> Filler<'a> {
             Template::List(items) => {
                 let mut list = Vec::with_capacity(items.len());
                 for item in items {
-                    match self.fill(item, refusal) {
+                    match self.fill_at(list.len().to_string(), item, refusal) {
                         Some(Value::Array(each)) if is_each(item) => list.extend(each),
                         value => list.extend(value),
+                    }
+                }
+                if list.is_empty() {
+                    for name in items.iter().filter_map(spread_input) {
+                        self.refuse_if_needed(name, refusal);
                     }
                 }
                 Some(list.into())
@@ -82,13 +114,32 @@ impl<'a> Filler<'a> {
 
     fn hole(&mut self, hole: &'a Hole, refusal: &mut Refusal) -> Option<Value> {
         match hole {
-            Hole::Input(name) | Hole::Each(name) => self.input(name, refusal).map(Cow::into_owned),
+            Hole::Input(name) => self.whole_input(name, refusal).map(Cow::into_owned),
+            Hole::Each(name) => self.input(name, refusal).map(Cow::into_owned),
             Hole::Base64(name) => self.base64(name, refusal),
             Hole::Text(text) => self.text(text, refusal),
             Hole::Time(time) => self.time(time, refusal),
             Hole::Claim(claim) => self.claim(claim, refusal).map(Cow::into_owned),
             Hole::Source(pin) => Some(self.source(pin)),
             Hole::Lookup(query) => self.lookup(query, refusal),
+        }
+    }
+
+    fn whole_input(&mut self, name: &'a str, refusal: &mut Refusal) -> Option<Cow<'a, Value>> {
+        let value = self.input(name, refusal)?;
+        if value.as_array().is_some_and(Vec::is_empty) {
+            self.refuse_if_needed(name, refusal);
+        }
+        Some(value)
+    }
+
+    /// For an input that is an empty list. Without its parameter, a DELETE could lose its filter.
+    fn refuse_if_needed(&self, name: &str, refusal: &mut Refusal) {
+        let input = self.tool.input_named(name);
+        let is_required = input.is_some_and(|input| self.tool.is_always_given(&input.path));
+        let is_given = self.inputs.named(self.tool, name).is_some();
+        if self.drops_empty_lists && is_required && is_given {
+            refusal.add(&Position::Named(name), Reason::Empty, "must not be empty");
         }
     }
 
@@ -144,7 +195,16 @@ impl<'a> Filler<'a> {
                         .tool
                         .input_named(name)
                         .is_some_and(|input| self.tool.has_choices(input));
-                    (self.input(name, refusal), is_listed)
+                    let value = self.input(name, refusal);
+                    if value
+                        .as_deref()
+                        .is_some_and(|value| value.as_array().is_some_and(Vec::is_empty))
+                        && !out.trim_end().ends_with(['(', '[', '{'])
+                    {
+                        // Only between brackets is it still a list. `tag:` may mean any tag.
+                        refusal.add(&Position::Named(name), Reason::Empty, "must not be empty");
+                    }
+                    (value, is_listed)
                 }
                 Variable::Claim(claim) => (
                     self.claim(claim, refusal),
@@ -227,7 +287,9 @@ impl<'a> Filler<'a> {
         let Some(replies) = self.facts.replies else {
             return Some(self.unknown(format!("lookup {}", query.text)));
         };
-        let found = query.run(replies).ok().filter(|value| !value.is_null());
+        let is_nothing =
+            |value: &Value| value.is_null() || (self.drops_empty_lists && json::is_empty(value));
+        let found = query.run(replies).ok().filter(|value| !is_nothing(value));
         if found.is_none() {
             refusal.deny(Reason::Lookup, "A look-up found nothing where this tool needs a value. Check that what the call names exists.".into());
         }
@@ -242,7 +304,19 @@ impl<'a> Filler<'a> {
 
     fn stand_in(&mut self, text: String) -> Value {
         self.stand_ins.push(text.clone());
+        self.hidden_at.push(self.position.clone());
         text.into()
+    }
+}
+
+/// The input whose items a list takes, without a `when`.
+fn spread_input(item: &Template) -> Option<&str> {
+    match item {
+        Template::Hole(hole) => match &hole.value {
+            Hole::Each(name) => Some(name),
+            _ => None,
+        },
+        _ => None,
     }
 }
 
@@ -252,4 +326,12 @@ fn is_each(item: &Template) -> bool {
         Template::Hole(hole) => matches!(hole.value, Hole::Each(_)),
         Template::Fixed(_) | Template::Object(_) | Template::List(_) => false,
     }
+}
+
+/// The value at one of [`Filler::hidden_at`].
+pub fn value_at<'v>(value: &'v Value, position: &[String]) -> Option<&'v Value> {
+    position.iter().try_fold(value, |outer, key| match outer {
+        Value::Array(items) => items.get(key.parse::<usize>().ok()?),
+        _ => outer.get(key),
+    })
 }

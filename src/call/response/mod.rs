@@ -8,6 +8,7 @@ mod graphql;
 mod keep;
 mod omit;
 pub mod pages;
+mod partial;
 mod parts;
 mod select;
 pub mod tool_result;
@@ -20,6 +21,7 @@ use serde_json::{Value, json};
 
 pub use cut::fit;
 pub use decode::{IMAGE_TYPES, damage_notice, text};
+pub use partial::is_partial;
 pub use verdict::judge;
 
 use crate::base::json::{self, TooManyValues};

@@ -78,6 +78,7 @@ fn read_rule(mapping: &mut Reader<'_>, place: Place, style: Style) -> Rule {
         rule.items = items.unwrap_or(default_item_kind(place, style));
     }
     rule.description = mapping.string("description");
+    rule.is_distinct = mapping.flag("distinct").unwrap_or_default();
     settings::read_constraints(mapping, "enum-values", &mut rule);
     rule
 }

@@ -44,6 +44,7 @@ fn read_body(body: Reader<'_>) -> Vec<Binding> {
 
 pub fn hole_spelling(kind: &str) -> String {
     format!(
-        "to read the source, write {{\"$\": {{\"{kind}\": \"…\"}}}} in the `body` of a `template`"
+        "to read the source, write {{\"$\": {{\"{kind}\": \"…\"}}}} in the `body` of a `template`; \
+         to send it as it is, write its text there as {{\"$\": {{\"literal\": \"…\"}}}}"
     )
 }

@@ -82,6 +82,7 @@ fn read_map_rule(node: &mut Reader<'_>) -> Rule {
     let items = settings::read_kind(node, "items", Kind::SCALARS);
     let mut rule = Rule::of(kind.unwrap_or(Kind::String));
     rule.description = node.string("describe");
+    rule.is_distinct = node.flag("distinct").unwrap_or_default();
     if rule.kind == Kind::Array {
         rule.items = items.unwrap_or(Kind::Scalar);
     } else if items.is_some() {

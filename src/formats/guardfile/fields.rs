@@ -100,6 +100,7 @@ fn read_rule(node: &mut Reader<'_>, target: Target) -> Rule {
     if is_in_body && matches!(rule.kind, Kind::Array | Kind::Object) {
         read_contents(node, target, &mut rule);
     }
+    rule.is_distinct = node.flag("distinct").unwrap_or_default();
     if is_in_body {
         settings::read_part_type(node, &mut rule);
     }

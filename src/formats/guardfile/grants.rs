@@ -108,13 +108,16 @@ pub fn hand_over_nodes<'a>(tops: &mut [Reader<'a>], grants: &mut [Grant<'a>]) {
             continue;
         }
         // A base may speak of a tool that only some of its heirs have.
-        if !tool.span.is_inherited() {
+        let granted = grants.iter().map(|grant| grant.name.value.as_str());
+        if tool.span.is_inherited() {
+            node.report()
+                .warn_if_misspelt(tool.span, &node.title(), &tool.value, granted);
+        } else {
             let message = format!(
                 "{} names the tool {}, which is not granted",
                 node.title(),
                 quoted(&tool.value)
             );
-            let granted = grants.iter().map(|grant| grant.name.value.as_str());
             node.report()
                 .error(tool.span, message, did_you_mean(&tool.value, granted));
         }

@@ -77,7 +77,7 @@ fn read_family(mut tops: Vec<Reader<'_>>, family: &Family) -> Option<PlanDraft> 
     let mut grants = grants::find_all(&mut wraps, &family.lineage, wrap.upstream.has_spec);
     let (budget, limited_tools) = read_budget(&mut tops, &mut grants, &wrap.names, family);
     let extras = extras::read(&mut tops, family, context.report);
-    let retries = tops.iter_mut().filter_map(settings::read_retries).min();
+    let retries: Vec<Option<usize>> = tops.iter_mut().map(settings::read_retries).collect();
     grants::hand_over_nodes(&mut tops, &mut grants);
 
     let mut spec = wrap
@@ -97,15 +97,14 @@ fn read_family(mut tops: Vec<Reader<'_>>, family: &Family) -> Option<PlanDraft> 
     for grant in &grants {
         denials.grants.insert(grant.name.span, grant.words.clone());
     }
-    let (tools, left_out) = read_tools(grants, &wrap, spec.as_mut());
+    let (mut tools, left_out) = read_tools(grants, &wrap, spec.as_mut());
+    for tool in &mut tools {
+        limit_retries(tool, &retries, family);
+    }
     settings::check_unused_providers(context);
 
     let bases = family.files.iter().filter(|file| file.number != 0);
-    let described = wrap
-        .upstream
-        .description
-        .map(|api| api.files)
-        .unwrap_or_default();
+    let described = wrap.upstream.into_files();
     Some(PlanDraft {
         name: wrap.names.pop()?,
         span: wraps.last()?.span(),
@@ -117,12 +116,23 @@ fn read_family(mut tops: Vec<Reader<'_>>, family: &Family) -> Option<PlanDraft> 
         tls: wrap.tls,
         budget,
         limited_tools,
-        retries,
+        retries: retries.into_iter().flatten().min(),
         files: bases
             .map(|file| file.path.clone())
             .chain(described)
             .collect(),
     })
+}
+
+/// A grant may differ from its own file's `retries`, but has no more than any other file says.
+fn limit_retries(tool: &mut ToolDraft, by_file: &[Option<usize>], family: &Family) {
+    let files = family.files.iter().zip(by_file);
+    let others = files.filter(|(file, _)| file.number != tool.name.span.file);
+    if let Some(own) = &mut tool.controls.retries {
+        *own = others
+            .filter_map(|(_, limit)| *limit)
+            .fold(*own, usize::min);
+    }
 }
 
 /// `None` once a file without one has been reported.

@@ -6,7 +6,7 @@ use super::method;
 use super::reader::Reader;
 use super::spec::Spec;
 use super::upstream::Upstream;
-use crate::base::diagnostic::{Span, Spanned, quoted};
+use crate::base::diagnostic::{Report, Span, Spanned, quoted};
 use crate::base::help::Help;
 use crate::formats::settings::{self, Block};
 use crate::plan::{Never, Operations, PathPattern};
@@ -57,9 +57,24 @@ fn read_one(mut node: Reader<'_>, spec: Option<&Spec<'_>>, upstream: &Upstream) 
                 "add `spec \"FILE\"`, or use `method` and `path`",
             );
         }
-        if let Some((method, path)) = spec.and_then(|spec| spec.route_of(op, node.report())) {
-            operations.push(described(method, path));
-        }
+        // An heir's description may call the base's operation something else.
+        let replaced = upstream.replaced_descriptions(node.context());
+        let mut routes: Vec<(Method, &str)> = replaced
+            .iter()
+            .filter_map(|document| Spec::route_in(document, &op.value))
+            .collect();
+        let unheard = Report::default();
+        let report = if routes.is_empty() {
+            node.report()
+        } else {
+            &unheard
+        };
+        routes.extend(spec.and_then(|spec| spec.route_of(op, report)));
+        operations.extend(
+            routes
+                .into_iter()
+                .map(|(method, path)| described(method, path)),
+        );
     }
     // `never "*" "*" { path … }` is about that path, and not about every grant.
     let has_words = words.iter().any(Option::is_some) || operations.is_empty();
@@ -106,6 +121,9 @@ fn read_paths(node: &mut Reader<'_>) -> Vec<PathPattern> {
 fn parse_path(glob: &str) -> Result<PathPattern, Help> {
     if !glob.starts_with('/') && !glob.starts_with("**") {
         return Err(Help::new("start it with `/`, as a grant's path starts"));
+    }
+    if glob.contains("/:") {
+        return Err(Help::new("write a placeholder as `{name}` or `*`"));
     }
     PathPattern::of_path(glob).ok_or_else(|| Help::new("write it as several simpler paths"))
 }

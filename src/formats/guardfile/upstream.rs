@@ -1,5 +1,7 @@
 //! Where a guardfile's requests go, and the description of what is there.
 
+use std::cell::OnceCell;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::family::Family;
@@ -8,7 +10,7 @@ use super::spec::SpecFile;
 use super::{base_url, mcp};
 use crate::base::diagnostic::Spanned;
 use crate::formats::openapi::{self, Document};
-use crate::formats::settings::Block;
+use crate::formats::settings::{Block, Context};
 use crate::plan::BaseUrl;
 
 pub struct Upstream {
@@ -23,6 +25,9 @@ pub struct Upstream {
     /// Also if the node is wrong.
     pub is_mcp: bool,
     pub mcp: Option<mcp::Upstream>,
+    /// Those of bases, in whose place an heir has its own.
+    replaced_specs: Vec<SpecFile>,
+    replaced_descriptions: OnceCell<Vec<Document>>,
 }
 
 /// Each holds `None` if it has been reported.
@@ -43,15 +48,42 @@ impl Upstream {
             addresses.extend(read_address(wrap));
         }
         let wrap = wraps.last()?;
+        let mut replaced_specs: Vec<SpecFile> =
+            specs.iter().filter_map(|spec| spec.value.clone()).collect();
         let spec = family.choose("`spec`", specs, PartialEq::eq, wrap.report());
         let has_spec = spec.is_some();
         let spec = spec.and_then(|spec| spec.value);
+        replaced_specs.retain(|other| Some(other) != spec.as_ref());
         let address = family.choose("`base-url`", addresses, PartialEq::eq, wrap.report());
-        Some(match address.map(|address| address.value) {
+        let upstream = match address.map(|address| address.value) {
             Some(Address::Mcp(server)) => Self::of_mcp(wrap, server, has_spec, spec),
             Some(Address::BaseUrl(url)) => Self::of_http(wrap, Some(url), has_spec, spec),
             None => Self::of_http(wrap, None, has_spec, spec),
+        };
+        Some(Self {
+            replaced_specs,
+            ..upstream
         })
+    }
+
+    /// They are read only for a `never` that names an operation.
+    pub fn replaced_descriptions(&self, context: &Context<'_>) -> &[Document] {
+        let open = |spec: &SpecFile| {
+            if self.is_mcp {
+                spec.open_snapshot(context).map(|all| all.document)
+            } else {
+                spec.open(context)
+            }
+        };
+        self.replaced_descriptions
+            .get_or_init(|| self.replaced_specs.iter().filter_map(open).collect())
+    }
+
+    /// The files of all the descriptions that have been read.
+    pub fn into_files(self) -> Vec<PathBuf> {
+        let replaced = self.replaced_descriptions.into_inner().unwrap_or_default();
+        let all = self.description.into_iter().chain(replaced);
+        all.flat_map(|document| document.files).collect()
     }
 
     /// `written` is there if a file has a `base-url`, and holds it if it is usable.
@@ -80,6 +112,8 @@ impl Upstream {
             base_url: or_stand_in(base_url),
             is_mcp: false,
             mcp: None,
+            replaced_specs: Vec::new(),
+            replaced_descriptions: OnceCell::new(),
         }
     }
 
@@ -109,6 +143,8 @@ impl Upstream {
                 server,
                 input_schemas: input_schemas.unwrap_or_default(),
             }),
+            replaced_specs: Vec::new(),
+            replaced_descriptions: OnceCell::new(),
         }
     }
 

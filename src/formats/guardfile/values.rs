@@ -163,7 +163,9 @@ impl<'a> ValueReader<'a> {
 }
 
 fn hole_spelling(kind: &str) -> String {
-    format!("to read the source, write it as a hole: `({kind})\"…\"`")
+    format!(
+        "to read the source, write it as a hole: `({kind})\"…\"`; to send it as it is, write the text after `{kind}` as `(literal)\"…\"`"
+    )
 }
 
 enum Shape {

@@ -94,19 +94,24 @@ pub fn operation(
             variables,
         );
     }
+    let keys = entry.schemes.iter().filter_map(|scheme| match scheme.kind {
+        SchemeKind::Key(place, name) if place != Place::Header => Some((place, name)),
+        _ => None,
+    });
+    let fixed: Vec<(Place, &str)> = operation.fixed_names().chain(keys).collect();
     for place in [Place::Path, Place::Query, Place::Header, Place::Cookie] {
         let mappings: Vec<Value> = operation
             .arguments
             .iter()
             .filter(|argument| argument.place == place)
-            .map(|argument| parameter(argument, schemas))
+            .map(|argument| parameter(argument, &fixed, schemas))
             .collect();
         if !mappings.is_empty() {
             out[format!("{}_params", place.word())] = mappings.into();
         }
     }
     if let Some(body) = &operation.body {
-        out["body_config"] = body_config(body, &operation.arguments);
+        out["body_config"] = body_config(body, &operation.arguments, &fixed);
         if operation.other_keys.is_some() {
             out["body_config"]["strategy"]["other_keys"] = true.into();
         }
@@ -134,9 +139,13 @@ fn put(object: &mut Value, key: &str, value: Option<impl Into<Value>>) {
     }
 }
 
-fn mapping(name_key: &str, argument: &Argument) -> Value {
+/// `fixed` has the names of the operation's pins and credentials.
+fn mapping(name_key: &str, argument: &Argument, fixed: &[(Place, &str)]) -> Value {
     let mut mapping = json!({ name_key: argument.wire_name, "from_field": argument.name });
     put(&mut mapping, "required", argument.required.then_some(true));
+    // The description has both, so its server tells them apart.
+    let is_distinct = argument.resembles_any(fixed.iter().copied());
+    put(&mut mapping, "distinct", is_distinct.then_some(true));
     match argument.style {
         style if style == Style::default_in(argument.place) => {}
         Style::Segments => mapping["segments"] = true.into(),
@@ -167,8 +176,8 @@ fn kind_of(schema: &Value) -> Option<Kind> {
 }
 
 /// With the constraints that a mapping can say. `input_schema` holds the rest.
-fn parameter(argument: &Argument, schemas: &mut Schemas<'_>) -> Value {
-    let mut mapping = mapping("name", argument);
+fn parameter(argument: &Argument, fixed: &[(Place, &str)], schemas: &mut Schemas<'_>) -> Value {
+    let mut mapping = mapping("name", argument, fixed);
     let mut schema = schemas.resolve_non_null(&argument.schema);
     let mut kind = kind_of(&schema);
     put(&mut mapping, "param_type", kind.and_then(Kind::name));
@@ -197,7 +206,7 @@ fn parameter(argument: &Argument, schemas: &mut Schemas<'_>) -> Value {
     mapping
 }
 
-fn body_config(body: &Body, arguments: &[Argument]) -> Value {
+fn body_config(body: &Body, arguments: &[Argument], fixed: &[(Place, &str)]) -> Value {
     let in_body: Vec<&Argument> = arguments
         .iter()
         .filter(|argument| argument.place.is_body())
@@ -209,7 +218,7 @@ fn body_config(body: &Body, arguments: &[Argument]) -> Value {
         fields => {
             let mappings: Vec<Value> = fields
                 .iter()
-                .map(|field| mapping("to_field", field))
+                .map(|field| mapping("to_field", field, fixed))
                 .collect();
             json!({ "type": "mapped", "mappings": mappings })
         }

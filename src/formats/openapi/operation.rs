@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::base::diagnostic::quoted;
 use crate::base::json_schema::add_note;
-use crate::plan::{AwsSigV4, Body, PathTemplate, Place, Style};
+use crate::plan::{AwsSigV4, Body, NameSet, PathTemplate, Place, Style};
 
 pub struct Operation {
     pub description: Option<String>,
@@ -50,6 +50,14 @@ impl Argument {
             file: None,
             part_type: None,
         }
+    }
+
+    /// Whether a server could read it in place of one of these.
+    pub fn resembles_any<'n>(&self, names: impl IntoIterator<Item = (Place, &'n str)>) -> bool {
+        let mut names = names.into_iter();
+        names.any(|(place, name)| {
+            place.meets(self.place) && NameSet::of([name]).resembles(&self.wire_name)
+        })
     }
 
     pub fn is_at(&self, place: Place, wire_name: &str) -> bool {
@@ -102,6 +110,12 @@ impl OtherKeys {
 }
 
 impl Operation {
+    /// The parameters that the description itself fixes.
+    pub fn fixed_names(&self) -> impl Iterator<Item = (Place, &str)> {
+        let names = self.fixed_query.iter();
+        names.map(|(name, _)| (Place::Query, name.as_str()))
+    }
+
     /// A name that the path key repeats is pinned to an array.
     pub fn query_pins(&self) -> crate::base::json::Object {
         let pin = |name: &String| {

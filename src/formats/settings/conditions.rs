@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::block::Block;
+use super::paginate;
 use super::template::read_parameters;
 use crate::plan::{Condition, LookupDraft, PathTemplate, Place};
 
@@ -29,12 +30,21 @@ fn read_lookup<'a>(mut block: impl Block<'a>) -> Option<LookupDraft> {
     let path = block
         .subject("path")
         .and_then(|text| PathTemplate::read(&text, block.report()));
-    let query = read_parameters(&mut block, Place::Query);
+    let mut parameters = Vec::new();
+    for place in [Place::Query, Place::Header, Place::Cookie] {
+        parameters.extend(read_parameters(&mut block, place));
+    }
+    let without = block.texts("without");
+    let paginate = block.block("paginate").and_then(paginate::read);
     let optional = block.flag("optional").unwrap_or_default();
+    let partial = block.flag("partial").unwrap_or_default();
     Some(LookupDraft {
         name: name?,
         path: path.unwrap_or_else(|| PathTemplate::stand_in(&[])),
-        query,
+        parameters,
+        without,
+        paginate,
         optional,
+        partial,
     })
 }

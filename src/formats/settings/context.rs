@@ -28,6 +28,8 @@ pub struct Context<'a> {
     /// By their names. A guardfile has one set with its bases.
     pub(super) providers: Rc<RefCell<HashMap<String, Spanned<Provider>>>>,
     pub(super) used_providers: Rc<RefCell<HashSet<String>>>,
+    /// The texts of this file's `literal` holes, which are meant as they are written.
+    pub(super) literals: RefCell<HashSet<String>>,
 }
 
 pub(super) struct Provider {
@@ -44,6 +46,7 @@ impl<'a> Context<'a> {
             max_file,
             providers: Rc::default(),
             used_providers: Rc::default(),
+            literals: RefCell::default(),
         }
     }
 
@@ -58,6 +61,7 @@ impl<'a> Context<'a> {
             max_file: self.max_file,
             providers: self.providers.clone(),
             used_providers: self.used_providers.clone(),
+            literals: RefCell::default(),
         }
     }
 

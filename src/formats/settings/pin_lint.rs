@@ -1,4 +1,4 @@
-//! A body pin is sent as it is written, also where it looks like a value source.
+//! A body pin is sent as it is written, so one that looks like a value source does not load.
 
 use serde_json::Value;
 
@@ -56,7 +56,7 @@ impl Lint<'_> {
             return self
                 .context
                 .report
-                .warn(self.span, message, (self.help_for)(kind));
+                .error(self.span, message, (self.help_for)(kind));
         }
         match value {
             Value::Array(items) => {
@@ -95,5 +95,6 @@ fn source_named_by<'v>(context: &Context<'_>, value: &'v Value) -> Option<&'v st
     };
     // A label such as `env "prod"` is far more common than a variable in lower case.
     let is_label = kind == "env" && address.contains(char::is_lowercase);
-    (context.is_source(&context.source_kind(kind)) && !is_label).then_some(kind)
+    let is_meant = is_label || context.literals.borrow().contains(address);
+    (context.is_source(&context.source_kind(kind)) && !is_meant).then_some(kind)
 }

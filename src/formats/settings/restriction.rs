@@ -7,7 +7,9 @@ use super::block::Block;
 use crate::base::diagnostic::{Report, Span, Spanned, quoted};
 use crate::base::help::Help;
 use crate::base::json::KeyPath;
-use crate::plan::{GlobSet, NamedPlace, Place, Restriction, is_literal_glob};
+use crate::plan::{GlobSet, NamedPlace, PathPattern, Place, Restriction};
+
+const MAX_COMPARISONS: usize = 10_000;
 
 /// What stands in the block of a `restrict`.
 #[derive(Default)]
@@ -72,18 +74,17 @@ pub fn restriction(
             "list the values that are allowed, such as \"acme-*\"",
         );
     }
-    for glob in globs.iter().filter(|glob| glob.value.starts_with('!')) {
-        let shown = quoted(&glob.value);
-        report.warn(
-            glob.span,
-            format!("the glob {shown} denies nothing: it allows values that start with `!`"),
-            "take values away with `except`; to match a real `!`, put a backslash before it",
-        );
-    }
     // Hidden files are often taken away, but hardly ever all that is allowed.
     for glob in globs {
         if (glob.value == ".*" || glob.value.ends_with("/.*")) && !reads_as_regex(&glob.value) {
-            warn_of_regex(glob, report);
+            report_regex(glob, report);
+        }
+    }
+    // A name may end in `$`, but as an anchor it would keep an exception from matching.
+    let ends_in_anchor = |glob: &str| glob.ends_with('$') && !glob.ends_with(r"\$");
+    for glob in &block.except {
+        if ends_in_anchor(&glob.value) && !reads_as_regex(&glob.value) {
+            report_regex(glob, report);
         }
     }
     let allowed = GlobSet::exact(valid_globs(globs, &subject, report));
@@ -93,7 +94,9 @@ pub fn restriction(
         report.error(name.span, message, "use fewer or simpler globs");
         return None;
     };
-    check_exceptions(&block.except, &allowed, report);
+    if except.globs.len() == block.except.len() {
+        check_exceptions(&block.except, &allowed, report);
+    }
     Some(Restriction {
         name: name.value,
         span: name.span,
@@ -108,12 +111,9 @@ pub fn valid_globs(globs: &[Spanned<String>], subject: &str, report: &Report) ->
     let mut valid = Vec::new();
     for glob in globs {
         match GlobBuilder::new(&glob.value).backslash_escape(true).build() {
-            Ok(_) => {
-                if reads_as_regex(&glob.value) {
-                    warn_of_regex(glob, report);
-                }
-                valid.push(glob.value.clone());
-            }
+            Ok(_) if glob.value.starts_with('!') => report_negation(glob, report),
+            Ok(_) if reads_as_regex(&glob.value) => report_regex(glob, report),
+            Ok(_) => valid.push(glob.value.clone()),
             Err(error) => report.error(
                 glob.span,
                 format!(
@@ -130,7 +130,9 @@ pub fn valid_globs(globs: &[Spanned<String>], subject: &str, report: &Report) ->
 
 /// Only by signs that a glob hardly has: `v1.*` and `*.*` are good globs.
 fn reads_as_regex(glob: &str) -> bool {
-    const SIGNS: [&str; 9] = [".*$", "-.*", "_.*", ".+", "]+", "]$", ")$", r"\d", r"\w"];
+    const SIGNS: [&str; 10] = [
+        "|", ".*$", "]$", ")$", "-.*", "_.*", ".+", "]+", r"\d", r"\w",
+    ];
     let mut unescaped = String::new();
     let mut characters = glob.chars();
     while let Some(character) = characters.next() {
@@ -144,17 +146,30 @@ fn reads_as_regex(glob: &str) -> bool {
             );
         }
     }
-    let mut groups = unescaped
-        .split('(')
-        .skip(1)
-        .filter_map(|rest| rest.split_once(')'));
+    let has_wildcard_ends =
+        unescaped.len() > 4 && unescaped.starts_with(".*") && unescaped.ends_with(".*");
     unescaped.starts_with('^')
+        || has_wildcard_ends
         || SIGNS.iter().any(|sign| unescaped.contains(sign))
-        || groups.any(|(inside, _)| inside.contains('|'))
 }
 
-fn warn_of_regex(glob: &Spanned<String>, report: &Report) {
-    report.warn(
+fn report_negation(glob: &Spanned<String>, report: &Report) {
+    let rest = glob.value.trim_start_matches('!');
+    report.error(
+        glob.span,
+        format!(
+            "the glob {} negates nothing: it matches values that start with `!`",
+            quoted(&glob.value)
+        ),
+        format!(
+            "to take values away, write `{{ except {rest:?} }}` after the globs of a `restrict`; \
+             to match a real `!`, put a backslash before it"
+        ),
+    );
+}
+
+fn report_regex(glob: &Spanned<String>, report: &Report) {
+    report.error(
         glob.span,
         format!(
             "{} reads as a regular expression, but patterns here are globs",
@@ -167,22 +182,31 @@ fn warn_of_regex(glob: &Spanned<String>, report: &Report) {
 
 /// An exception that was never allowed is most likely misspelt.
 fn check_exceptions(except: &[Spanned<String>], allowed: &GlobSet, report: &Report) {
-    let doubtful: Vec<&Spanned<String>> = except
-        .iter()
-        .filter(|glob| is_literal_glob(&glob.value) && !allowed.matches(&glob.value))
-        .collect();
-    if doubtful.is_empty() {
-        return;
-    }
-    let Some(in_any_case) = GlobSet::lenient(allowed.globs.clone()) else {
-        return;
+    let is_in_reach = |exception: &str| {
+        allowed.matches(exception)
+            || allowed
+                .globs
+                .iter()
+                .any(|glob| PathPattern::can_overlap(glob, exception))
     };
-    for glob in doubtful {
-        if !in_any_case.matches(&glob.value) {
-            let message = format!(
-                "`except` takes away {}, which no glob allows",
-                quoted(&glob.value)
+    // Each is compared with every glob.
+    let doubtful = except.iter().filter(|glob| !allowed.matches(&glob.value));
+    for glob in doubtful.take(MAX_COMPARISONS / allowed.globs.len().max(1)) {
+        if is_in_reach(&glob.value) || allowed.globs.is_empty() {
+            continue;
+        }
+        let message = format!(
+            "`except` takes away {}, which no glob allows",
+            quoted(&glob.value)
+        );
+        // As `.gitignore` would read it. A plain word, such as a branch, is more likely meant whole.
+        let at_any_depth = format!("**/{}", glob.value.trim_start_matches('/'));
+        if glob.value.contains(['*', '/', '.']) && is_in_reach(&at_any_depth) {
+            let help = format!(
+                "it must match the whole value: write {at_any_depth:?}, or start it with its folder"
             );
+            report.error(glob.span, message, help);
+        } else {
             report.warn(glob.span, message, "write the whole value, or remove it");
         }
     }

@@ -62,6 +62,7 @@ fn read_source_hole(
     let span = address.span;
     let sources = Sources(vec![read_source(context, kind, address)?]);
     if let Some(text) = sources.as_literal() {
+        context.literals.borrow_mut().insert(text.into());
         return Some(Template::Fixed(text.into()));
     }
     if let [Source::Claim(claim)] = sources.0.as_slice() {

@@ -17,7 +17,9 @@ pub fn unused_path_pins(tools: &[Tool], shared: &Shared, report: &Report) {
         .collect();
     for pin in &shared.bindings {
         let is_unused = pin.place == Place::Path && !known.contains(pin.name.as_str());
-        if is_unused && !pin.span.is_inherited() && !tools.is_empty() {
+        if is_unused && pin.span.is_inherited() {
+            report.warn_if_misspelt(pin.span, "`pin`", &pin.name, known.iter().copied());
+        } else if is_unused && !tools.is_empty() {
             let message = format!("no tool has the pinned {pin}");
             report.error(
                 pin.span,
@@ -47,8 +49,17 @@ pub fn limited_tools(granted: &[&Spanned<String>], limited: &[Spanned<String>], 
     let known: IndexSet<&str> = granted.iter().map(|name| name.value.as_str()).collect();
     for name in limited
         .iter()
-        .filter(|name| !name.span.is_inherited() && !known.contains(name.value.as_str()))
+        .filter(|name| !known.contains(name.value.as_str()))
     {
+        if name.span.is_inherited() {
+            report.warn_if_misspelt(
+                name.span,
+                "a rate limit",
+                &name.value,
+                known.iter().copied(),
+            );
+            continue;
+        }
         let message = format!(
             "a rate limit names the tool {}, which is not granted",
             quoted(&name.value)
@@ -79,7 +90,14 @@ pub fn names(granted: &[&Spanned<String>], extras: &Extras, report: &Report) {
                     "remove the grant, or the `withhold`",
                 );
             }
-            None => tools.push(&withheld.name),
+            None => {
+                let Spanned { value: name, span } = &withheld.name;
+                let known = granted.iter().map(|name| name.value.as_str());
+                if span.is_inherited() {
+                    report.warn_if_misspelt(*span, "`withhold`", name, known);
+                }
+                tools.push(&withheld.name);
+            }
         }
     }
     tools.extend(&extras.server_info);

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
+
+use super::condition_types;
 use crate::base::diagnostic::{Report, did_you_mean, quoted};
 use crate::base::json::KeyPath;
-use crate::plan::{Condition, Cost, Read, Tool};
+use crate::plan::{Condition, Read, Tool};
 
 pub fn check(tool: &Tool, shared: &[Arc<Condition>], report: &Report) {
     for condition in &tool.controls.conditions {
@@ -17,22 +20,27 @@ pub fn check(tool: &Tool, shared: &[Arc<Condition>], report: &Report) {
                 .iter()
                 .any(|other| other.is_test && read.path.starts_with(&other.path));
             if !(is_shared && is_tested) {
-                check_input(&[tool], condition, read, report);
+                check_input(&[tool], condition, read, false, report);
             }
         }
-        check_loops(tool, condition, &condition.cost, false, report);
+        check_loops(tool, condition, report);
+        for mistake in condition_types::mistakes_in(&condition.tree, tool) {
+            let place = if is_shared {
+                format!(", for {}", quoted(tool.name()))
+            } else {
+                String::new()
+            };
+            let message = format!("the condition {}{place}", mistake.problem);
+            report.error(condition.expression.span, message, mistake.help);
+        }
     }
 }
 
 pub fn shared_conditions(tools: &[Tool], shared: &[Arc<Condition>], report: &Report) {
     let tools: Vec<&Tool> = tools.iter().collect();
-    // An inherited one need not fit the heir's grants.
-    for condition in shared
-        .iter()
-        .filter(|one| !one.expression.span.is_inherited())
-    {
+    for condition in shared {
         for read in condition.reads.iter().filter(|read| read.is_test) {
-            check_input(&tools, condition, read, report);
+            check_input(&tools, condition, read, true, report);
         }
     }
 }
@@ -58,8 +66,14 @@ fn check_variable(tool: &Tool, condition: &Condition, read: &Read, report: &Repo
     );
 }
 
-/// Reports a key that none of the tools declares.
-fn check_input(tools: &[&Tool], condition: &Condition, read: &Read, report: &Report) {
+/// Reports a key that none of the tools declares. `is_tested` says that a condition for all tools asks whether it is there.
+fn check_input(
+    tools: &[&Tool],
+    condition: &Condition,
+    read: &Read,
+    is_tested: bool,
+    report: &Report,
+) {
     let Some(keys) = read.path.strip_prefix(&["input".to_owned()]) else {
         return;
     };
@@ -70,9 +84,16 @@ fn check_input(tools: &[&Tool], condition: &Condition, read: &Read, report: &Rep
     else {
         return;
     };
-    let Some((depth, known)) = misses.pop() else {
+    let Some(depth) = misses.iter().map(|(depth, _)| *depth).max() else {
         return;
     };
+    misses.retain(|(own, _)| *own == depth);
+    let known: IndexSet<&str> = misses.into_iter().flat_map(|(_, known)| known).collect();
+    let span = condition.expression.span;
+    // An inherited one need not fit the heir's grants.
+    if is_tested && span.is_inherited() {
+        return report.warn_if_misspelt(span, "the condition", &keys[depth], known);
+    }
     let name = quoted(&KeyPath::from(&read.path[..depth + 2]).to_string());
     let owner = if let [tool] = tools {
         quoted(tool.name())
@@ -136,25 +157,18 @@ fn first_unknown_key<'t>(tool: &'t Tool, keys: &[String]) -> Option<(usize, Vec<
     ))
 }
 
-fn check_loops(tool: &Tool, condition: &Condition, cost: &Cost, is_in_loop: bool, report: &Report) {
-    for one in &cost.loops {
-        let is_nested = is_in_loop || !one.body.loops.is_empty();
-        if let Some(path) = one
-            .over
-            .iter()
-            .find(|path| is_nested && !has_max_items(tool, path))
-        {
-            let message = format!(
-                "the condition has a loop inside a loop, and {} has no `max-items`",
-                quoted(&path.to_string())
-            );
-            report.error(
-                condition.expression.span,
-                message,
-                "loop only over inputs that have `max-items`, or use one loop",
-            );
-        }
-        check_loops(tool, condition, &one.body, true, report);
+fn check_loops(tool: &Tool, condition: &Condition, report: &Report) {
+    let nested = condition.reads.iter().filter(|read| read.is_in_nested_loop);
+    for read in nested.filter(|read| !has_max_items(tool, &read.path)) {
+        let message = format!(
+            "the condition has a loop inside a loop, and {} has no `max-items`",
+            quoted(&read.path.to_string())
+        );
+        report.error(
+            condition.expression.span,
+            message,
+            "loop only over inputs that have `max-items`, or use one loop",
+        );
     }
 }
 

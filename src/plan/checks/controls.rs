@@ -104,7 +104,7 @@ fn check_paginate(tool: &Tool, paginate: &Spanned<Paginate>, report: &Report) {
             "`paginate` changes {}, which resembles a pinned or restricted name",
             quoted(parameter)
         );
-        report.warn(paginate.span, message, help);
+        report.error(paginate.span, message, help);
     }
 }
 

@@ -1,8 +1,9 @@
-//! Look-ups are few, have names that a condition can use, and each has an effect.
+//! Look-ups are few, have names that a condition can use, and read what the tool acts on.
 
-use super::{places, templates};
-use crate::base::diagnostic::{Report, Spanned, quoted};
-use crate::plan::{Condition, Hole, Tool};
+use super::{controls, places, templates};
+use crate::base::diagnostic::{Report, Spanned, did_you_mean, quoted};
+use crate::plan::lookup::{is_named_by, shares_placeholder};
+use crate::plan::{Binding, Condition, Hole, Lookup, Place, Tool};
 
 const MAX_LOOKUPS: usize = 4;
 
@@ -44,8 +45,77 @@ pub fn check(tool: &Tool, report: &Report) {
                 "read it in a condition or a template, or remove it",
             );
         }
+        check_without(tool, lookup, report);
+        check_inputs_are_passed_on(tool, lookup, report);
+        controls::check(&lookup.request, report);
         places::check(&lookup.request, report);
         templates::check(&lookup.request.bindings, tool, earlier, report);
+    }
+}
+
+fn check_without(tool: &Tool, lookup: &Lookup, report: &Report) {
+    for Spanned { value: name, span } in &lookup.without {
+        let mut named = tool.bindings.iter().filter(|one| is_named_by(name, one));
+        let Some(binding) = named.next() else {
+            let known = tool
+                .bindings
+                .iter()
+                .filter(|one| is_named_by(&one.name, one));
+            let message = format!(
+                "`without` names {}, which is no query parameter, header or cookie of {} that a look-up could leave out",
+                quoted(name),
+                quoted(tool.name())
+            );
+            let help = did_you_mean(name, known.map(|one| one.name.as_str()));
+            report.error(*span, message, help);
+            continue;
+        };
+        let mut all = [binding].into_iter().chain(named);
+        if let Some(pin) = all.find(|one| one.span.file != span.file) {
+            let message = format!("`without` leaves out {pin}, which another file pins");
+            let help = "remove the name; such a pin holds for every request";
+            report.clash(pin.span, *span, message, help);
+        }
+    }
+}
+
+/// `GET /jobs/7` says nothing of the job that `DELETE /jobs/7?namespace=prod` deletes.
+fn check_inputs_are_passed_on(tool: &Tool, lookup: &Lookup, report: &Report) {
+    if !shares_placeholder(&lookup.request.path.value, tool) {
+        return;
+    }
+    // A placeholder of both paths says nothing of where else the tool sends its value.
+    let passes_on = |input: &String| {
+        let mut places = lookup.request.bindings.iter().filter(|own| {
+            own.place != Place::Path || !tool.bindings.iter().any(|one| one.has_place_of(own))
+        });
+        places.any(|own| own.reads_input(input))
+    };
+    let is_settled = |binding: &Binding| {
+        let mut without = lookup.without.iter();
+        without.any(|name| is_named_by(&name.value, binding))
+            || binding.input_names().iter().all(passes_on)
+    };
+    let parameters = tool
+        .bindings
+        .iter()
+        .filter(|one| is_named_by(&one.name, one));
+    for binding in parameters.filter(|binding| !is_settled(binding)) {
+        let Binding { place, name, .. } = binding;
+        let message = format!(
+            "the look-up {} does not send the {binding}, so it may read another object than {} acts on",
+            quoted(&lookup.name.value),
+            quoted(tool.name())
+        );
+        let value = match binding.input() {
+            Some(input) => format!("(input){:?}", input.path.join(".")),
+            None => "…".into(),
+        };
+        let help = format!(
+            "in the look-up, write `{} {name:?} {value}`, or `without {name:?}` if it does not choose the object",
+            place.word()
+        );
+        report.error(lookup.name.span, message, help);
     }
 }
 

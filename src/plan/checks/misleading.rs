@@ -1,6 +1,4 @@
-//! Warns of what looks like a guard and is none, and of settings that do nothing where they stand.
-//!
-//! None of this is an error, because released files with it must go on loading.
+//! Refuses what looks like a guard and is none, and warns of settings that do nothing where they stand.
 
 use std::collections::HashSet;
 
@@ -19,41 +17,69 @@ pub fn check(tool: &Tool, report: &Report) {
     }
 }
 
-/// An input that an upstream could read in place of a pin or the credential.
+/// An input that an upstream could read in place of a pin, a restricted value or the credential.
 fn check_twins(tool: &Tool, report: &Report) {
-    let mut fixed = NameSet::default();
-    for binding in tool
-        .bindings
-        .iter()
-        .filter(|binding| binding.input().is_none() && binding.can_have_twin())
-    {
-        fixed.insert(&binding.name, binding);
+    let named = || tool.bindings.iter().filter(|one| one.can_have_twin());
+    let mut guarded = NameSet::default();
+    for binding in named().filter(|one| one.input().is_none() || one.is_restricted()) {
+        guarded.insert(&binding.name, binding);
     }
-    for (binding, _) in tool.inputs().filter(|(binding, _)| binding.can_have_twin()) {
-        // In one place, the closest spellings are an error, or are checked on each call.
+    for binding in named() {
+        let names = binding.input_names();
+        let mut inputs = names.iter().filter_map(|name| tool.input_named(name));
+        let Some(input) = inputs.find(|input| !input.rule.is_distinct) else {
+            continue;
+        };
+        // In one place, the closest spellings are a clash, or are checked on each call.
+        // A dotted pin has an error of its own.
         let is_clash = |pin: &Binding| {
             pin.place == binding.place
+                && pin.input().is_none()
                 && wire_name::overlap(
                     &wire_name::parts(&pin.name),
                     &wire_name::parts(&binding.name),
                 )
         };
-        if let Some(pin) = fixed
-            .find(&binding.name)
-            .find(|pin| pin.place.meets(binding.place) && !is_clash(pin))
-        {
-            let role = if pin.is_credential() {
-                "holds the credential"
-            } else {
-                "is pinned"
+        let is_twin = |other: &&Binding| {
+            let is_guard = match other.input() {
+                Some(own) => own.path != input.path && !is_held(tool, binding),
+                None => binding.input().is_some() || other.input_names().is_empty(),
             };
-            report.warn(
-                binding.span,
-                format!("{binding} is an input, and many servers would read it in place of {pin}, which {role}"),
-                "remove the input, or pin it too",
-            );
-        }
+            let is_dotted_pin = is_json(tool)
+                && (binding.place, other.place) == (Place::Body, Place::Body)
+                && other
+                    .name
+                    .split_once('.')
+                    .is_some_and(|(outer, _)| outer == binding.name);
+            is_guard && other.place.meets(binding.place) && !is_clash(other) && !is_dotted_pin
+        };
+        let Some(other) = guarded.find(&binding.name).find(is_twin) else {
+            continue;
+        };
+        let role = match other.input() {
+            _ if other.is_credential() => "holds the credential",
+            Some(_) => "is restricted",
+            None => "is pinned",
+        };
+        report.error(
+            binding.span,
+            format!("{binding} is an input, and many servers would read it in place of {other}, which {role}"),
+            "remove the input; or, if this server tells the two apart, give its `field` the property \
+             `distinct=#true` (in a connector, `\"distinct\": true`)",
+        );
     }
+}
+
+/// By a restriction on it, or on a place inside it.
+fn is_held(tool: &Tool, binding: &Binding) -> bool {
+    let mut rules = tool.body_restrictions.iter();
+    binding.is_restricted()
+        || (binding.place == Place::Body
+            && rules.any(|rule| rule.keys.first() == Some(&binding.name)))
+}
+
+fn is_json(tool: &Tool) -> bool {
+    tool.body.iter().all(|body| body.format == Format::Json)
 }
 
 fn check_dotted_keys(tool: &Tool, report: &Report) {
@@ -73,15 +99,22 @@ fn check_dotted_keys(tool: &Tool, report: &Report) {
                 .flat_map(|schema| schema.value.property_names(&whole.path)),
         );
     }
-    let body = tool.body.as_ref();
-    let is_json = body.is_none_or(|body| body.format == Format::Json);
+    let is_json = is_json(tool);
     for binding in in_body() {
         if let Some((outer, inner)) = binding
             .name
             .split_once('.')
             .filter(|(outer, _)| names.contains(outer))
         {
-            report.warn(
+            // In a form, most servers do read it as inside.
+            let is_void_pin = is_json && binding.input().is_none();
+            let add = if is_void_pin {
+                Report::error
+            } else {
+                Report::warn
+            };
+            add(
+                report,
                 binding.span,
                 format!(
                     "{binding} is one key with a dot in it: it does not go inside {}",

@@ -2,6 +2,7 @@
 
 mod across_tools;
 mod body_tree;
+mod condition_types;
 mod conditions;
 mod controls;
 mod inputs;

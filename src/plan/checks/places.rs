@@ -186,15 +186,7 @@ fn check_pin(binding: &Binding, report: &Report) {
     for text in json::each(value).iter().map(json::plain) {
         if let Some(problem) = binding.objection_to(&text) {
             let message = format!("the pin for {binding} {problem}");
-            match binding.place {
-                // A release took it, so the file must load.
-                Place::Cookie => report.warn(
-                    binding.span,
-                    message,
-                    "change it; until then each call is refused",
-                ),
-                _ => report.error(binding.span, message, "change the pinned value"),
-            }
+            report.error(binding.span, message, "change the pinned value");
         }
         if let Some(restriction) = binding.restriction_against(&text) {
             let message = format!("the pin for {binding} does not match its `restrict`");

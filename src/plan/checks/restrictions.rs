@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use crate::base::diagnostic::{Report, Span, did_you_mean, quoted};
+use crate::base::diagnostic::{Report, Span, Spanned, did_you_mean, misspelling_of, quoted};
 use crate::plan::{Binding, Breach, Fill, NamedPlace, Place, Restriction, Restrictions, Tool};
 
 /// Each compares a name with all the others.
@@ -45,7 +45,7 @@ fn check_body_pin(tool: &Tool, binding: &Binding, report: &Report) {
     for rule in &tool.body_restrictions {
         if rule.keys.starts_with(&keys)
             && rule
-                .breach_at(value, keys.len())
+                .breach_at(value, keys.len(), &[])
                 .is_some_and(|breach| breach != Breach::Missing)
         {
             let message = format!("the pin for {binding} does not match its `restrict`");
@@ -136,11 +136,16 @@ pub fn unused_restrictions(tools: &[Tool], restrictions: &Restrictions, report: 
         let in_body = request.body_restrictions.iter();
         used.extend(in_body.map(|rule| (Place::Body, rule.keys.clone())));
     }
-    let own = restrictions.iter().filter(|rule| !rule.span.is_inherited());
-    let (applied, unused): (Vec<&Arc<Restriction>>, Vec<_>) =
-        own.partition(|rule| rule.places().any(|place| used.contains(&place)));
-    for (count, restriction) in unused.into_iter().enumerate() {
+    let is_unused = |rule: &&Arc<Restriction>| !rule.places().any(|place| used.contains(&place));
+    for (count, restriction) in restrictions.iter().filter(is_unused).enumerate() {
         let name = &restriction.name;
+        if restriction.span.is_inherited() {
+            report.warn_if_misspelt(restriction.span, "`restrict`", name, known.iter().copied());
+            continue;
+        } else if !restriction.further_places.is_empty() {
+            // Each of them is reported.
+            continue;
+        }
         let message = format!(
             "`restrict` names {}, which is no path placeholder or query parameter of any tool",
             quoted(name)
@@ -154,19 +159,38 @@ pub fn unused_restrictions(tools: &[Tool], restrictions: &Restrictions, report: 
         };
         report.error(restriction.span, message, help);
     }
-    for place in applied.iter().flat_map(|rule| &rule.further_places) {
-        if !used.contains(&place.value) {
-            let (kind, keys) = &place.value;
-            let message = format!(
-                "no tool has {} in its {}",
-                quoted(&keys.to_string()),
-                kind.word()
-            );
-            report.warn(
-                place.span,
-                message,
-                "write its name in the request, or remove it",
-            );
-        }
+    let further = restrictions.iter().flat_map(|rule| &rule.further_places);
+    for place in further.filter(|place| !used.contains(&place.value)) {
+        report_unused_place(place, tools, report);
     }
+}
+
+fn report_unused_place(place: &Spanned<NamedPlace>, tools: &[Tool], report: &Report) {
+    let (kind, keys) = &place.value;
+    let requests = tools.iter().flat_map(Tool::requests);
+    let bindings = requests.flat_map(|request| &request.bindings);
+    let mut known = IndexSet::new();
+    for binding in bindings.filter(|binding| binding.place.word() == kind.word()) {
+        known.extend(binding.keys_at_any_depth());
+    }
+    let name = keys.iter().find(|key| !known.contains(key.as_str()));
+    if place.span.is_inherited() {
+        if let Some(name) = name {
+            report.warn_if_misspelt(place.span, "`restrict`", name, known);
+        }
+        return;
+    }
+    let shown = quoted(&keys.to_string());
+    let message = format!(
+        "`restrict` names {shown}, which no tool has in its {}",
+        kind.word()
+    );
+    let help = match name.and_then(|name| misspelling_of(name, known)) {
+        Some(close) => format!("did you mean {}?", quoted(close)),
+        None if *kind == Place::Body => {
+            "write its key, or a JSON Pointer from the top of the body, as in `body \"/head/ref\"`; or remove it".into()
+        }
+        None => "write its name in the request, or remove it".into(),
+    };
+    report.error(place.span, message, help);
 }

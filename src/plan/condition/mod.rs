@@ -1,39 +1,33 @@
 //! A CEL expression that must be true for a call to go on.
+//!
+//! The `cel` crate parses it, and tenon runs it. The crate's own evaluator cannot be stopped,
+//! compiles a pattern for each use, and takes `"1" != 1` for true.
 
-mod analysis;
-mod duration;
+pub mod library;
+mod lower;
 mod parse;
+mod pattern;
+mod reads;
+pub mod tree;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-pub use analysis::{Cost, Loop, Read};
+pub use reads::Read;
+use tree::Expr;
 
-use super::Fields;
 use crate::base::diagnostic::{Report, Spanned};
 use crate::base::json::KeyPath;
 
 const MAX_LENGTH: usize = 2000;
-
-static ENV: LazyLock<Arc<cel::Env>> = LazyLock::new(|| {
-    let mut env = cel::Env::stdlib();
-    // An environment with no function at all fails closed.
-    Arc::new(match duration::add_check(&mut env) {
-        Ok(()) => env,
-        Err(_) => cel::Env::default(),
-    })
-});
 
 #[derive(Debug)]
 pub struct Condition {
     /// The model never sees it.
     pub expression: Spanned<String>,
     pub message: String,
-    pub tree: cel::IdedExpr,
-    /// Each starts with a variable's name. Lists on the way are passed through.
+    pub tree: Expr,
     pub reads: Vec<Read>,
-    /// The same as a tree, whose first keys are the variables.
-    pub fields: Fields,
-    pub cost: Cost,
+    pub has_loop: bool,
 }
 
 impl Condition {
@@ -43,11 +37,11 @@ impl Condition {
     /// Whether `name` has a meaning in every condition, so that no look-up can take it.
     pub fn reserves(name: &str) -> bool {
         Self::VARIABLES.contains(&name)
-            || analysis::TYPES.contains(&name)
+            || lower::TYPE_NAMES.contains(&name)
             || matches!(name, "true" | "false" | "null" | "in")
     }
 
-    /// `None` once a fault has been reported. Its variables are checked when a tool is known.
+    /// `None` once a fault has been reported. Its variables and types are checked when a tool is known.
     pub fn new(expression: Spanned<String>, message: String, report: &Report) -> Option<Arc<Self>> {
         let fault = |problem: &str, help: &str| {
             report.error(expression.span, format!("the condition {problem}"), help)
@@ -65,34 +59,23 @@ impl Condition {
                 "say what is allowed; the model reads the message, never the expression",
             );
         }
-        let tree = match parse::parse(&ENV, &expression.value) {
-            Ok(tree) => tree,
+        let (tree, mistakes) = match parse::parse(&expression.value) {
+            Ok(parsed) => lower::lower(&parsed),
             Err(error) => {
                 fault(&error.problem(), error.help());
                 return None;
             }
         };
-        let analysis = analysis::analyse(&tree, &Self::context());
-        for mistake in &analysis.mistakes {
+        for mistake in &mistakes {
             fault(&mistake.problem, &mistake.help);
-        }
-        let mut fields = Fields::default();
-        for read in &analysis.reads {
-            fields.add(&read.path);
         }
         Some(Arc::new(Self {
             expression,
             message,
+            reads: reads::of(&tree),
+            has_loop: tree.has_loop(),
             tree,
-            fields,
-            reads: analysis.reads,
-            cost: analysis.cost,
         }))
-    }
-
-    /// With the standard functions, and no variable.
-    pub fn context() -> cel::Context<'static, 'static> {
-        cel::Context::with_env(ENV.clone())
     }
 
     /// What it reads of one variable, by the keys below that variable.

@@ -16,8 +16,10 @@ pub enum ParseError {
     NoThread,
 }
 
-pub fn parse(env: &Env, text: &str) -> Result<IdedExpr, ParseError> {
+/// A macro such as `all` stays a plain call.
+pub fn parse(text: &str) -> Result<IdedExpr, ParseError> {
     let run = || {
+        let env = Env::default().with_optional_support(false);
         let parser = env.parser().max_recursion_depth(MAX_DEPTH);
         parser.parse(text).map_err(|errors| explain(&errors, text))
     };

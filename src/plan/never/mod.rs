@@ -1,17 +1,17 @@
 //! `never`: what no grant of a guardfile or of its heirs may be or do.
 
+mod names;
 mod pattern;
 mod reach;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use http::Method;
 
 pub use pattern::PathPattern;
 
-use super::{Fill, Lineage, METHOD_KEY, Tool};
+use super::{Lineage, Tool};
 use crate::base::diagnostic::{Report, Span, quoted};
-use crate::base::json;
 
 #[derive(Debug)]
 pub struct Never {
@@ -90,6 +90,32 @@ impl Denials {
         }
         is_kept
     }
+
+    /// Most match no grant, as they should. So only a word that is nearly a grant's is in doubt.
+    pub(super) fn check_spelling(&self, report: &Report) {
+        for never in &self.nevers {
+            let Some([verb, resource]) = &never.words else {
+                continue;
+            };
+            let is_same = |own: &Option<String>, written: &String| {
+                own.as_ref()
+                    .is_none_or(|own| own.eq_ignore_ascii_case(written))
+            };
+            let grants = || self.grants.values();
+            if grants().any(|one| is_same(verb, &one.verb) && is_same(resource, &one.resource)) {
+                continue;
+            }
+            let verbs = grants().filter(|one| is_same(resource, &one.resource));
+            let verbs: BTreeSet<&str> = verbs.map(|one| one.verb.as_str()).collect();
+            let resources = grants().filter(|one| is_same(verb, &one.verb));
+            let resources = resources.map(|one| one.resource.as_str()).collect();
+            for (word, known) in [(verb, verbs), (resource, resources)] {
+                if let Some(word) = word {
+                    report.warn_if_misspelt(never.span, "`never`", word, known);
+                }
+            }
+        }
+    }
 }
 
 impl Never {
@@ -118,32 +144,27 @@ impl Never {
             tool.requests()
                 .any(|request| operations.can_be_reached_by(request))
         };
-        match tool.target.mcp() {
-            Some(upstream) => by_words || self.ops.contains(&upstream.name),
-            None => by_words || self.operations.iter().any(is_reached),
-        }
+        // Such a request has no method or path to say what it does.
+        let by_name = |name: &String| {
+            let words = self.words.as_ref();
+            words.is_some_and(|words| names::has_words(name, words))
+        };
+        by_words
+            || match tool.target.mcp() {
+                Some(upstream) => self.ops.contains(&upstream.name) || by_name(&upstream.name),
+                None => {
+                    self.operations.iter().any(is_reached)
+                        || tool.controls.mutations.iter().any(by_name)
+                }
+            }
     }
 }
 
 impl Operations {
     fn can_be_reached_by(&self, request: &Tool) -> bool {
-        let has_method = |method: &Method| may_count_as(request, method);
+        let has_method = |method: &Method| names::may_count_as(request, method);
         let has_path = |path: &PathPattern| reach::can_match(request, path);
         (self.methods.is_empty() || self.methods.iter().any(has_method))
             && (self.paths.is_empty() || self.paths.iter().any(has_path))
     }
-}
-
-/// Several frameworks let a parameter name the method.
-fn may_count_as(request: &Tool, method: &Method) -> bool {
-    let parameters = request
-        .bindings
-        .iter()
-        .filter(|binding| binding.place.is_parameter());
-    let mut overrides = parameters.filter(|binding| binding.name == METHOD_KEY);
-    request.method == method
-        || overrides.any(|binding| match &binding.fill {
-            Fill::Pin(value) => json::plain(value).eq_ignore_ascii_case(method.as_str()),
-            _ => true,
-        })
 }

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::plan::glob;
+use crate::plan::{glob, glob_set};
 
 /// Braces multiply.
 const MAX_ALTERNATIVES: usize = 256;
@@ -30,6 +30,22 @@ impl PathPattern {
         let decoded = percent_encoding::percent_decode_str(glob).decode_utf8_lossy();
         let glob = decoded.strip_suffix('/').unwrap_or(&decoded);
         alternatives(glob, true).map(Self)
+    }
+
+    /// Whether some value matches both globs, as `restrict` and its `except` read them. In doubt, one does.
+    pub fn can_overlap(allowed: &str, except: &str) -> bool {
+        let forms = |glob| {
+            let all = glob_set::lenient_forms(glob).into_iter();
+            let all: Option<Vec<Self>> = all.map(|form| Self::of_value(&form)).collect();
+            Some(Vec::from_iter(all?.into_iter().flat_map(|form| form.0)))
+        };
+        let (Some(allowed), Some(except)) = (forms(allowed), forms(except)) else {
+            return true;
+        };
+        allowed.iter().any(|one| {
+            let mut others = except.iter();
+            others.any(|other| advance(one, 0, other).contains(&one.len()))
+        })
     }
 
     /// For a value, as `restrict` reads it.

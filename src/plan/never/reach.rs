@@ -11,11 +11,45 @@ use crate::base::json_schema::Kind;
 use crate::plan::{BaseUrl, Binding, Fill, Piece, Place, Style, Tool};
 
 pub fn can_match(tool: &Tool, pattern: &PathPattern) -> bool {
+    let written = &tool.path.value.pieces;
+    let stripped = without_parameters(tool);
     pattern.0.iter().any(|tokens| {
         let starts = prefixes(&tool.base_url).into_iter();
         let starts = starts.flat_map(|prefix| advance(tokens, 0, &literal(&tidy(&prefix))));
-        walk(tool, tokens, starts.collect()).contains(&tokens.len())
+        let starts: BTreeSet<usize> = starts.collect();
+        let ends_there =
+            |pieces| walk(tool, pieces, tokens, starts.clone()).contains(&tokens.len());
+        ends_there(written) || (stripped != *written && ends_there(&stripped))
     })
+}
+
+/// The path as Java's servers read it: in each segment, what follows a `;` is no part of it.
+fn without_parameters(tool: &Tool) -> Vec<Piece> {
+    let is_matrix = |name: &String| {
+        let mut in_path = tool.bindings.iter().filter(|one| one.place == Place::Path);
+        in_path.any(|one| one.name == *name && matches!(one.style, Style::Matrix { .. }))
+    };
+    let mut pieces = Vec::new();
+    let mut text = String::new();
+    let mut is_in_parameters = false;
+    for piece in &tool.path.value.pieces {
+        match piece {
+            Piece::Text(written) => {
+                for character in tidy(written).chars() {
+                    is_in_parameters = character == ';' || (is_in_parameters && character != '/');
+                    text.extend((!is_in_parameters).then_some(character));
+                }
+            }
+            Piece::Placeholder(name) if is_in_parameters || is_matrix(name) => {
+                is_in_parameters = true;
+            }
+            Piece::Placeholder(_) => {
+                pieces.extend([Piece::Text(std::mem::take(&mut text)), piece.clone()]);
+            }
+        }
+    }
+    pieces.extend((!text.is_empty()).then_some(Piece::Text(text)));
+    pieces
 }
 
 /// A base URL can end anywhere in a path, so each of its tails may be part of what is forbidden.
@@ -41,8 +75,12 @@ fn tidy(text: &str) -> String {
 }
 
 /// The positions in `pattern` where the tool's path can end.
-fn walk(tool: &Tool, pattern: &[Token], mut positions: BTreeSet<usize>) -> BTreeSet<usize> {
-    let pieces = &tool.path.value.pieces;
+fn walk(
+    tool: &Tool,
+    pieces: &[Piece],
+    pattern: &[Token],
+    mut positions: BTreeSet<usize>,
+) -> BTreeSet<usize> {
     for (index, piece) in pieces.iter().enumerate() {
         let mut next = BTreeSet::new();
         match piece {
@@ -101,7 +139,11 @@ impl<'t> Placeholder<'t> {
         });
         let listed = binding.and_then(|binding| listed_values(tool, binding));
         if let Some(values) = &listed {
-            bounds.push(values.iter().map(|value| literal(value)).collect());
+            let stripped = values
+                .iter()
+                .filter_map(|value| Some(value.split_once(';')?.0));
+            let readings = values.iter().map(String::as_str).chain(stripped);
+            bounds.push(readings.map(literal).collect());
         }
         for rule in binding.iter().flat_map(|binding| &binding.restrictions) {
             let globs = rule.allowed.globs.iter();
@@ -158,12 +200,12 @@ impl<'t> Placeholder<'t> {
         let Ok(validator) = input.validator() else {
             return true;
         };
-        let spellings = [
-            text.to_owned(),
-            text.to_lowercase(),
-            text.to_uppercase(),
-            capitalised(text),
-        ];
+        if let Some(pattern) = &input.rule.pattern {
+            let rule = &input.rule;
+            let lengths = rule.min_length.unwrap_or(0)..=rule.max_length.unwrap_or(usize::MAX);
+            return lengths.contains(&text.chars().count()) && pattern.matches_in_some_case(text);
+        }
+        let spellings = [text.to_owned(), text.to_lowercase(), text.to_uppercase()];
         let mut values = spellings
             .into_iter()
             .map(Value::from)
@@ -208,9 +250,4 @@ fn spelled_out(tokens: &[Token]) -> Option<String> {
         _ => None,
     };
     tokens.iter().map(character).collect()
-}
-
-fn capitalised(text: &str) -> String {
-    let (first, rest) = text.split_at(text.ceil_char_boundary(1));
-    first.to_uppercase() + &rest.to_lowercase()
 }

@@ -50,6 +50,11 @@ impl Template {
         Self::Fixed(items.into_iter().filter_map(Self::into_fixed).collect())
     }
 
+    /// As an item of a list: whether it is never left out or spread.
+    pub fn is_always_one_value(&self) -> bool {
+        !matches!(self, Self::When { .. } | Self::Hole(_))
+    }
+
     fn is_fixed(&self) -> bool {
         matches!(self, Self::Fixed(_))
     }

@@ -1,7 +1,9 @@
 //! Compares the conditions of a tool. No expression is proved to follow from another.
 
 use super::change::{Changes, Effect};
-use crate::plan::{Condition, Tool};
+use crate::base::json_schema::Kind;
+use crate::plan::condition::tree::{Arithmetic, Expr, Operator};
+use crate::plan::{Condition, InputType, Tool};
 
 pub fn compare(old: &Tool, new: &Tool, changes: &mut Changes<'_>) {
     let text = |condition: &Condition| condition.expression.value.clone();
@@ -31,6 +33,16 @@ pub fn compare(old: &Tool, new: &Tool, changes: &mut Changes<'_>) {
             );
         }
     }
+    for condition in kept_conditions(old, new) {
+        if let Some(path) = retyped_input(old, new, condition) {
+            let after = format!(
+                "{}, with another type for `{}`",
+                text(condition),
+                path.join(".")
+            );
+            changes.add(Effect::Wider, "require", Some(text(condition)), Some(after));
+        }
+    }
     for condition in added {
         changes.add(Effect::Narrower, "require", None, Some(text(condition)));
     }
@@ -39,6 +51,23 @@ pub fn compare(old: &Tool, new: &Tool, changes: &mut Changes<'_>) {
 /// The old conditions that the new tool has too.
 pub fn kept_conditions<'a>(old: &'a Tool, new: &'a Tool) -> impl Iterator<Item = &'a Condition> {
     conditions_of(old).filter(|condition| same_in(new, condition).is_some())
+}
+
+/// An input whose values the condition now sees as something else, such as `19 / 10` as 1.
+fn retyped_input<'c>(old: &Tool, new: &Tool, condition: &'c Condition) -> Option<&'c [String]> {
+    let tells_numbers_apart = condition.tree.contains(|node| match node {
+        Expr::Binary(operator, ..) => *operator == Operator::Arithmetic(Arithmetic::Divide),
+        Expr::Call(function, _) => function.name == "type",
+        _ => false,
+    });
+    condition.paths_in("input").find(|path| {
+        let [before, after] = [old, new].map(|tool| InputType::of(tool).at(path));
+        let is_number = matches!(after.kind(), Kind::Integer | Kind::Number);
+        let is_text = |one: &InputType<'_>| one.is_untyped_text() || one.kind() == Kind::String;
+        (before.is_untyped_text() && !is_text(&after))
+            || (after.is_untyped_text() && !is_text(&before))
+            || (tells_numbers_apart && is_number && before.kind() != after.kind())
+    })
 }
 
 fn conditions_of(tool: &Tool) -> impl Iterator<Item = &Condition> {

@@ -36,7 +36,14 @@ fn demands_of<'a>(old: &'a Tool, new: &'a Tool, name: &str) -> Option<Vec<Demand
     let is = named(new, name)?;
     let before = by_place(&was.request);
     let after = by_place(&is.request);
+    // A list that is too long refuses the call, so reading more of it allows more.
+    let paging = |lookup: &Lookup| {
+        let paginate = &lookup.request.controls.paginate.as_ref()?.value;
+        Some((summary::of_paging(paginate), paginate.max_pages))
+    };
     if was.optional != is.optional
+        || (is.partial && !was.partial)
+        || paging(was) != paging(is)
         || !goes_to_same_place(&was.request, &is.request)
         || after.keys().any(|key| !before.contains_key(key))
     {

@@ -91,7 +91,13 @@ fn holds_in(tool: &Tool, rule: &BodyRestriction) -> bool {
     // Those of the definition, since a tool that cannot have the place carries none.
     let own = tool.restrictions.at(Place::Body, rule.keys.clone());
     let own: Vec<&Restriction> = own.iter().map(AsRef::as_ref).collect();
-    (is_required || !rule.is_required) && follows_from(&rule.restriction, &own)
+    // Fewer items of a list may come to need the place.
+    let has_as_many = rule.count_in_list.is_none()
+        || rules_at(tool, &rule.keys).all(|own| {
+            own.count_in_list
+                .is_none_or(|count| Some(count) >= rule.count_in_list)
+        });
+    (is_required || !rule.is_required) && has_as_many && follows_from(&rule.restriction, &own)
 }
 
 /// A restricted name is kept from the keys of a whole body, until a rule lets it in with a check.

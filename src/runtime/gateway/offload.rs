@@ -18,10 +18,15 @@ pub const MAX_LIGHT_BYTES: usize = 64 * KIB;
 /// Even on one core, a few slow jobs must leave room for a quick one.
 const MIN_THREADS: usize = 4;
 
-static THREADS: LazyLock<Semaphore> = LazyLock::new(|| {
+/// For the steps of calls, which wait no longer than their deadlines.
+static CALL_THREADS: LazyLock<Semaphore> = LazyLock::new(threads);
+/// For reading and writing messages. That has no deadline, so it must not wait behind a slow call.
+static MESSAGE_THREADS: LazyLock<Semaphore> = LazyLock::new(threads);
+
+fn threads() -> Semaphore {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     Semaphore::new(cores.max(MIN_THREADS))
-});
+}
 
 thread_local! {
     static WANTS_TO_MOVE: Cell<bool> = const { Cell::new(false) };
@@ -30,7 +35,14 @@ thread_local! {
 
 /// Runs `work` on another thread. If the future is dropped, work that has begun still runs to its end.
 pub async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    let permit = THREADS.acquire().await;
+    run_on(&MESSAGE_THREADS, work).await
+}
+
+async fn run_on<T: Send + 'static>(
+    threads: &'static Semaphore,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> T {
+    let permit = threads.acquire().await;
     let job = tokio::task::spawn_blocking(move || {
         let _permit = permit;
         work()
@@ -85,7 +97,7 @@ where
     let wakeup = Arc::new(Wakeup(Notify::new()));
     loop {
         let waker = Waker::from(wakeup.clone());
-        let step = run(move || {
+        let step = run_on(&CALL_THREADS, move || {
             HAS_MOVED.set(true);
             match future.as_mut().poll(&mut Context::from_waker(&waker)) {
                 Poll::Ready(output) => Ok(output),

@@ -22,7 +22,8 @@ const MAX_TIME_TO_FINISH: Duration = Duration::from_secs(2);
 
 const MAX_QUOTED_BYTES: usize = 1000;
 
-enum End {
+#[derive(PartialEq)]
+pub enum End {
     Complete,
     Capped,
 }
@@ -33,7 +34,8 @@ pub async fn fetch_all(
     input: &Value,
 ) -> Result<Fetched, CallError> {
     let mut joined = JoinedPages::default();
-    let end = follow(exchange, paginate, input, &mut joined).await;
+    let first_page = fetch(exchange, None).await?;
+    let end = follow(exchange, paginate, input, first_page, &mut joined).await;
     let Some(response) = joined.take_response() else {
         return end.map(|_| Fetched::default());
     };
@@ -55,6 +57,27 @@ pub async fn fetch_all(
         reply,
         may_be_cached: !joined.has_uncacheable_page,
     })
+}
+
+/// The last page that was read, with the items of all. For a look-up, which has no use for a part.
+pub async fn join(
+    exchange: &mut Exchange<'_>,
+    paginate: &Paginate,
+    first_page: Response,
+) -> Result<(Response, End), CallError> {
+    let mut joined = JoinedPages::default();
+    let end = follow(exchange, paginate, &Value::Null, first_page, &mut joined).await?;
+    // An earlier page may have given the total.
+    let end = if joined.lacks_items() {
+        End::Capped
+    } else {
+        end
+    };
+    let response = joined.take_response();
+    Ok((
+        response.ok_or_else(|| failure(exchange, "No page came."))?,
+        end,
+    ))
 }
 
 /// Says so if the list is not whole, although no page failed.
@@ -113,12 +136,12 @@ async fn follow(
     exchange: &mut Exchange<'_>,
     paginate: &Paginate,
     input: &Value,
+    mut response: Response,
     joined: &mut JoinedPages,
 ) -> Result<End, CallError> {
     let shaping = &exchange.prepared.tool.controls.shaping;
     let first = exchange.request()?;
     let mut seen = HashSet::new();
-    let mut response = fetch(exchange, None).await?;
     loop {
         response::judge(shaping, input, &response, &exchange.resolver.masker)?;
         let text = if response.body.is_empty() {

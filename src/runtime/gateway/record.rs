@@ -199,7 +199,8 @@ impl Record {
         let body = body.map(|body| masker.text(&audit::body_text(body)).into_owned());
         let mut progress = self.progress();
         // Work on another thread goes on after the caller has been told that the call is over.
-        if progress.has_ended {
+        // Work on this one holds up the timer.
+        if progress.has_ended || Instant::now() >= self.deadline() {
             return Err(CallError::timed_out(self.gateway.options.limits.timeout));
         }
         if let Some(audit) = audit {

@@ -217,7 +217,7 @@ async fn prepare<'t>(
         .controls
         .conditions
         .iter()
-        .any(|condition| !condition.cost.loops.is_empty());
+        .any(|condition| condition.has_loop);
     if is_slow_to_check
         || (has_loops && input.size.bytes > MAX_LIGHT_LOOP_BYTES)
         || input.is_large()

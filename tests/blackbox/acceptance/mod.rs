@@ -55,6 +55,21 @@ fn shaping() {
 }
 
 #[test]
+fn condition_types() {
+    run_file(include_str!("../cases/condition-types.toml"));
+}
+
+#[test]
+fn lookups() {
+    run_file(include_str!("../cases/lookups.toml"));
+}
+
+#[test]
+fn void_guards() {
+    run_file(include_str!("../cases/void-guards.toml"));
+}
+
+#[test]
 fn guards() {
     run_file(include_str!("../cases/guards.toml"));
 }

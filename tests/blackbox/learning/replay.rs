@@ -73,7 +73,7 @@ fn order_and_the_clock_change_no_request() {
 #[test]
 fn a_guard_that_a_log_cannot_answer_is_named_and_not_guessed() {
     let old = r#"can list issue { path "/issues"; query "n" }"#;
-    let new = r#"can list issue { path "/issues"; query "n"; scope "read"
+    let new = r#"can list issue { path "/issues"; query { field "n" type="integer" }; scope "read"
         require "claims.org == 'acme'" message="Only acme."
         require "input.n < 5" message="Only a few." }"#;
     let report = replay(old, new, &calls(30, "list_issue", |n| json!({ "n": n })));

@@ -1,7 +1,14 @@
 //! Holds a call to its tool's conditions. Only `true` lets it go on.
 
-mod cause;
-mod cost;
+mod compare;
+mod error;
+mod evaluate;
+mod functions;
+mod number;
+mod steps;
+#[cfg(test)]
+mod tests;
+mod value;
 mod variables;
 
 use super::facts::{Facts, Purpose};
@@ -12,6 +19,9 @@ use crate::base::json::Position;
 use crate::base::reason::Reason;
 use crate::call::outcome::ErrorKind;
 use crate::plan::{Condition, Tool};
+use compare::LookAlike;
+use evaluate::Evaluator;
+use steps::MAX_STEPS;
 use variables::Variables;
 
 /// Returns the messages of the conditions that must wait for a look-up.
@@ -22,42 +32,45 @@ pub fn check(
     refusal: &mut Refusal,
 ) -> Vec<String> {
     let mut waiting = Vec::new();
-    if facts.purpose == Purpose::Confirmation {
+    if facts.purpose == Purpose::Confirmation || tool.controls.conditions.is_empty() {
         return waiting;
     }
-    let variables = Variables { inputs, facts };
+    let variables = Variables::new(tool, inputs, facts);
     for condition in &tool.controls.conditions {
         if condition.needs_lookup() && facts.replies.is_none() {
             waiting.push(condition.message.clone());
-        } else if cost::of(condition, &variables) > cost::MAX_STEPS {
-            let message = format!(
-                "is too large to check against the tool's conditions within the limit of {} steps; make it smaller",
-                cost::MAX_STEPS
-            );
-            refusal.blame(ErrorKind::TooLarge, &Position::ROOT, message);
         } else {
-            variables.check_look_alikes(condition, refusal);
-            let verdict = evaluate(condition, &variables);
-            if verdict != Ok(true) {
-                refusal.deny(Reason::Require, condition.message.clone());
-            }
-            if let Err(cause) = verdict {
-                let name = quoted(&condition.message);
-                refusal.tell_operator(format!("The condition {name} ended in an error: {cause}."));
-            }
+            check_one(condition, &variables, refusal);
         }
     }
     waiting
 }
 
-fn evaluate(condition: &Condition, variables: &Variables<'_>) -> Result<bool, String> {
-    let mut context = Condition::context();
-    for (name, value) in variables.read_by(condition) {
-        context.add_variable_from_value(name, value);
+fn check_one<'a>(condition: &'a Condition, variables: &Variables<'a>, refusal: &mut Refusal) {
+    let variable = |name: &str| variables.get(name);
+    let mut evaluator = Evaluator::new(&variable);
+    let verdict = evaluator.test(&condition.tree);
+    if evaluator.comparer.steps.are_used_up() {
+        let message = format!(
+            "is too large to check against the tool's conditions within the limit of {MAX_STEPS} steps; make it smaller"
+        );
+        return refusal.blame(ErrorKind::TooLarge, &Position::ROOT, message);
     }
-    match context.resolve(&condition.tree) {
-        Ok(cel::Value::Bool(holds)) => Ok(holds),
-        Ok(other) => Err(cause::of_value(&other)),
-        Err(error) => Err(cause::of_error(condition, &error)),
+    for LookAlike { input, key, of } in &evaluator.comparer.look_alikes {
+        // A name that the expression does not spell may come from a look-up.
+        let name = if condition.expression.value.contains(of) {
+            quoted(of)
+        } else {
+            "another".into()
+        };
+        let message = format!("the key {} could be read as {name}; remove it", quoted(key));
+        refusal.add(&Position::Input(input), Reason::LookAlike, message);
+    }
+    if verdict != Ok(true) {
+        refusal.deny(Reason::Require, condition.message.clone());
+    }
+    if let Err(cause) = verdict {
+        let name = quoted(&condition.message);
+        refusal.tell_operator(format!("The condition {name} ended in an error: {cause}."));
     }
 }

@@ -19,6 +19,8 @@ pub struct Operation {
     pub kind: GraphqlOperation,
     pub name: Option<String>,
     pub variables: IndexMap<String, Variable>,
+    /// The fields that lie inside no other.
+    pub top_fields: Vec<String>,
 }
 
 /// As the operation's signature declares it.
@@ -29,6 +31,7 @@ pub struct Variable {
     pub list_depth: usize,
     pub is_non_null: bool,
     pub has_default: bool,
+    pub is_used: bool,
 }
 
 impl Variable {
@@ -69,13 +72,14 @@ pub fn parse(text: &Spanned<String>, literal: &Literal, report: &Report) -> Opti
         return None;
     };
     let kind = reader.kind_of(&definition)?;
-    let variables = reader.variables_of(&definition);
-    reader.check_uses(&document, &variables);
+    let mut variables = reader.variables_of(&definition);
+    reader.note_uses(&document, &mut variables);
     reader.check_spreads(&document);
     Some(Operation {
         kind,
         name: name_in(definition.name()),
         variables,
+        top_fields: top_fields(&definition, &document),
     })
 }
 
@@ -183,11 +187,12 @@ impl DocumentReader<'_> {
             list_depth: parts().filter_map(cst::ListType::cast).count(),
             is_non_null: matches!(written_type, cst::Type::NonNullType(_)),
             has_default: definition.default_value().is_some(),
+            is_used: false,
         };
         Some((name_in(variable.name())?, declared))
     }
 
-    fn check_uses(&self, document: &cst::Document, variables: &IndexMap<String, Variable>) {
+    fn note_uses(&self, document: &cst::Document, variables: &mut IndexMap<String, Variable>) {
         let mut used = HashSet::new();
         for mention in all::<cst::Variable>(document) {
             let parent = mention.syntax().parent();
@@ -206,12 +211,8 @@ impl DocumentReader<'_> {
                 );
             }
         }
-        for (name, variable) in variables.iter().filter(|(name, _)| !used.contains(*name)) {
-            self.report.warn(
-                variable.span,
-                format!("the document never uses the variable {}", quoted(name)),
-                "use it or remove it; a pin or a check on it guards nothing",
-            );
+        for (name, variable) in variables {
+            variable.is_used = used.contains(name);
         }
     }
 
@@ -234,6 +235,28 @@ impl DocumentReader<'_> {
             }
         }
     }
+}
+
+fn top_fields(operation: &cst::OperationDefinition, document: &cst::Document) -> Vec<String> {
+    let mut fragments: Vec<cst::FragmentDefinition> = all(document).collect();
+    let mut pending = Vec::from_iter(operation.selection_set());
+    let mut names = Vec::new();
+    while let Some(set) = pending.pop() {
+        for selection in set.selections() {
+            match selection {
+                cst::Selection::Field(field) => names.extend(name_in(field.name())),
+                cst::Selection::InlineFragment(inline) => pending.extend(inline.selection_set()),
+                cst::Selection::FragmentSpread(spread) => {
+                    let name_of = |name: Option<cst::FragmentName>| name_in(name?.name());
+                    let name = name_of(spread.fragment_name());
+                    let named =
+                        fragments.extract_if(.., |one| name_of(one.fragment_name()) == name);
+                    pending.extend(named.filter_map(|fragment| fragment.selection_set()));
+                }
+            }
+        }
+    }
+    names
 }
 
 fn all<N: CstNode>(document: &cst::Document) -> impl Iterator<Item = N> + use<N> {

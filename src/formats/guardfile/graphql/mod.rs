@@ -55,6 +55,7 @@ pub fn lower(
         .collect();
     let pinned = pins::pinned_variables(&set, &operation, report);
     let inputs = variables::read(block.blocks("variable"), &operation, &pinned, report);
+    report_unused_variables(&operation, &pinned, &inputs, &draft, shared, report);
     if pinned.is_empty() {
         // An empty pinned object would clash with the inputs.
         draft.bindings.retain(|binding| !is_variables(binding));
@@ -79,6 +80,41 @@ pub fn lower(
     draft.undeclared = Undeclared::Refused;
     set_effect(&mut draft, &operation, report);
     Some(draft)
+}
+
+/// A guard on one holds nothing, and the variable that was meant stays free.
+fn report_unused_variables(
+    operation: &Operation,
+    pinned: &[String],
+    inputs: &[Binding],
+    draft: &ToolDraft,
+    shared: &Shared,
+    report: &Report,
+) {
+    let is_checked = |binding: &Binding| {
+        let Some(input) = binding.input() else {
+            return false;
+        };
+        let conditions = draft.controls.conditions.iter().chain(&shared.conditions);
+        let mut reads = conditions.flat_map(|condition| condition.paths_in("input"));
+        let mut restricted = shared.restrictions.in_body().iter();
+        reads.any(|path| path.starts_with(&input.path))
+            || restricted.any(|name| name.keys.starts_with(&binding.full_name()))
+    };
+    for (name, variable) in operation.variables.iter().filter(|(_, one)| !one.is_used) {
+        let input = inputs.iter().find(|input| input.inner.is_key(name));
+        // A `variable` node gives its input a span of its own.
+        let is_guarded = pinned.contains(name)
+            || input.is_some_and(|input| input.span != variable.span || is_checked(input));
+        let message = format!("the document never uses the variable {}", quoted(name));
+        if is_guarded {
+            let help = format!("write `${name}` where the document needs the value, or remove it");
+            let message = format!("{message}, so its pin or check guards nothing");
+            report.error(variable.span, message, help);
+        } else {
+            report.warn(variable.span, message, "use it or remove it");
+        }
+    }
 }
 
 fn pin(key: &str, value: Value, span: Span) -> Binding {
@@ -142,6 +178,9 @@ fn check_url(draft: &ToolDraft, shared: &Shared, report: &Report) {
 fn set_effect(draft: &mut ToolDraft, operation: &Operation, report: &Report) {
     let controls = &mut draft.controls;
     controls.shaping.graphql = Some(operation.kind);
+    if operation.kind == GraphqlOperation::Mutation {
+        controls.mutations = operation.top_fields.clone();
+    }
     match operation.kind {
         GraphqlOperation::Query => {
             controls.effect.get_or_insert(Effect::Read);

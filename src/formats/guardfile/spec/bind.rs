@@ -31,6 +31,7 @@ impl Binder<'_, '_> {
             _ => Some(usize::MAX),
         });
         self.warn_of_encoded_slashes(&all);
+        self.mark_distinct(&mut all, shared.bindings_for(draft));
         let mut schema = self.finish(draft, all, shared);
         let offers_body = draft
             .inputs()
@@ -43,6 +44,30 @@ impl Binder<'_, '_> {
             other_keys.admit(&mut schema);
         }
         schema
+    }
+
+    /// Where the description has both an argument and a fixed parameter or a key like it, its server tells them apart.
+    fn mark_distinct(&self, all: &mut [Bound], shared: Vec<&Binding>) {
+        let written = all.iter().map(|bound| &bound.binding).chain(shared);
+        let (credentials, pins): (Vec<&Binding>, _) = written
+            .filter(|binding| binding.input().is_none() && binding.can_have_twin())
+            .filter(|binding| binding.span != self.op.span)
+            .partition(|binding| binding.is_credential());
+        let arguments = self.operation.arguments.iter();
+        let distinct: Vec<&Argument> = arguments
+            .filter(|argument| {
+                let keys = credentials.iter().map(|one| (one.place, one.name.as_str()));
+                let pins = pins.iter().map(|one| (one.place, one.name.as_str()));
+                argument.resembles_any(self.operation.fixed_names().chain(keys))
+                    && !argument.resembles_any(pins)
+            })
+            .collect();
+        for Bound { binding, .. } in all {
+            let is_distinct = distinct.iter().any(|argument| fills(binding, argument));
+            if let Fill::Input(input) = &mut binding.fill {
+                input.rule.is_distinct |= is_distinct;
+            }
+        }
     }
 
     fn warn_of_encoded_slashes(&self, all: &[Bound]) {
@@ -115,7 +140,7 @@ impl Binder<'_, '_> {
             } else if argument.required && (draft.body.is_some() || !argument.place.is_body()) {
                 self.report_left_out(argument);
             } else if argument.place == Place::Body && is_restricted(argument, shared) {
-                self.warn_of_default(argument);
+                self.report_default(argument);
             }
         }
         let mut written = draft.bindings.iter().chain(&shared.bindings);
@@ -143,9 +168,9 @@ impl Binder<'_, '_> {
         added
     }
 
-    fn warn_of_default(&self, argument: &Argument) {
+    fn report_default(&self, argument: &Argument) {
         let name = quoted(&argument.wire_name);
-        self.report.warn(
+        self.report.error(
             self.op.span,
             format!(
                 "the grant leaves out the restricted {name}, so {} uses its default",

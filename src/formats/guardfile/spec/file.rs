@@ -9,6 +9,7 @@ use crate::formats::guardfile::reader::Reader;
 use crate::formats::openapi::{Document, Snapshot};
 use crate::formats::settings::{Block, Context};
 
+#[derive(Clone)]
 pub struct SpecFile {
     written: Spanned<String>,
     path: PathBuf,

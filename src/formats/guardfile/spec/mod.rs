@@ -133,6 +133,13 @@ impl<'d> Spec<'d> {
         Some((endpoint.method.clone(), endpoint.path))
     }
 
+    /// The same in another description, which need not have it.
+    pub fn route_in<'o>(document: &'o Document, op: &str) -> Option<(Method, &'o str)> {
+        let endpoints = Endpoint::all(document).0;
+        let endpoint = Endpoint::find(&endpoints, op).ok()?;
+        Some((endpoint.method.clone(), endpoint.path))
+    }
+
     /// What to write in a grant that names no operation. `method` is the one that its verb implies.
     pub fn suggest_op(&self, verb: &str, resource: &str, method: Option<&Method>) -> String {
         let ids = suggest::likeliest(&self.endpoints, verb, resource, method);

@@ -1,0 +1,282 @@
+//! Finds the operations of a condition that could only end in an error, as far as types are known.
+
+use cel::common::ast::LiteralValue;
+
+use crate::base::json_schema::Kind;
+use crate::plan::condition::tree::{Arithmetic, Expr, Function, Loop, LoopKind, Mistake, Operator};
+use crate::plan::{InputType, Tool};
+
+const BOOL: &str = "bool";
+const NUMBER: &str = "number";
+const STRING: &str = "string";
+const TIMESTAMP: &str = "timestamp";
+const DURATION: &str = "duration";
+
+const UNTYPED: &str = "an input with no type is text here, as it is on the wire: compare it with a string, \
+    or declare it, as in `field \"id\" type=\"integer\"` (in a connector, `\"param_type\": \"integer\"`)";
+const CONVERT: &str = "give both sides one type, or convert one with `int(…)` or `string(…)`";
+
+#[derive(Clone)]
+enum Type<'t> {
+    /// Also null, which can be compared with anything.
+    Unknown,
+    Named(&'static str),
+    /// With the type of each item that is known.
+    List(Vec<Self>),
+    Input(Box<InputType<'t>>),
+}
+
+impl Type<'_> {
+    fn name(&self) -> Option<&'static str> {
+        match self {
+            Self::Unknown => None,
+            Self::Named(name) => Some(name),
+            Self::List(_) => Some("list"),
+            Self::Input(input) => match input.kind() {
+                Kind::String => Some(STRING),
+                Kind::Integer | Kind::Number => Some(NUMBER),
+                Kind::Boolean => Some(BOOL),
+                Kind::Array => Some("list"),
+                Kind::Object => Some("map"),
+                Kind::Scalar if input.is_untyped_text() => Some(STRING),
+                Kind::Scalar | Kind::Any => None,
+            },
+        }
+    }
+
+    fn is_untyped_text(&self) -> bool {
+        matches!(self, Self::Input(input) if input.is_untyped_text())
+    }
+
+    /// What a loop over it, or `in`, goes through.
+    fn items(&self) -> Vec<Self> {
+        match self {
+            Self::List(items) => items.clone(),
+            Self::Input(input) if input.kind() == Kind::Array => {
+                vec![Self::Input(input.item().into())]
+            }
+            Self::Input(input) if input.kind() == Kind::Object => vec![Self::Named(STRING)],
+            _ => Vec::new(),
+        }
+    }
+
+    /// For a value that may have any one of these types.
+    fn any_of(mut types: Vec<Self>) -> Self {
+        let name = types.first().and_then(Self::name);
+        match name {
+            _ if types.len() == 1 => types.remove(0),
+            Some(name) if types.iter().all(|one| one.name() == Some(name)) => Self::Named(name),
+            _ => Self::Unknown,
+        }
+    }
+}
+
+pub fn mistakes_in(tree: &Expr, tool: &Tool) -> Vec<Mistake> {
+    let mut checker = Checker {
+        input: InputType::of(tool),
+        items: Vec::new(),
+        mistakes: Vec::new(),
+    };
+    checker.expect(tree, BOOL, "its result");
+    checker.mistakes
+}
+
+struct Checker<'t> {
+    input: InputType<'t>,
+    /// For each loop around.
+    items: Vec<Type<'t>>,
+    mistakes: Vec<Mistake>,
+}
+
+impl<'t> Checker<'t> {
+    fn type_of(&mut self, node: &Expr) -> Type<'t> {
+        match node {
+            Expr::Literal(literal) => of_literal(literal),
+            Expr::TypeName(_) => Type::Named("type"),
+            Expr::Variable(name) if name == "input" => Type::Input(self.input.clone().into()),
+            Expr::Variable(name) if name == "now" => Type::Named(TIMESTAMP),
+            Expr::Variable(_) => Type::Unknown,
+            Expr::Item(depth) => self.items.get(*depth).cloned().unwrap_or(Type::Unknown),
+            Expr::List(items) => Type::List(self.types_of(items)),
+            Expr::Map(_) => {
+                self.types_of(node.parts());
+                Type::Named("map")
+            }
+            Expr::Index(outer, key) => self.index(outer, key),
+            Expr::Has(outer, _) => {
+                self.type_of(outer);
+                Type::Named(BOOL)
+            }
+            Expr::Not(only) => self.expect(only, BOOL, "`!`"),
+            Expr::Negate(only) => self.type_of(only),
+            Expr::Binary(operator, left, right) => self.binary(*operator, left, right),
+            Expr::Choice(parts) => {
+                let [test, then, otherwise] = &**parts;
+                self.expect(test, BOOL, "the test before `?`");
+                Type::any_of(self.types_of([then, otherwise]))
+            }
+            Expr::Matches(text, _) => {
+                self.expect(text, STRING, "`matches`");
+                Type::Named(BOOL)
+            }
+            Expr::Loop(one) => self.one_loop(one),
+            Expr::Call(function, arguments) => self.call(*function, arguments),
+        }
+    }
+
+    fn types_of<'e>(&mut self, nodes: impl IntoIterator<Item = &'e Expr>) -> Vec<Type<'t>> {
+        nodes.into_iter().map(|node| self.type_of(node)).collect()
+    }
+
+    fn expect(&mut self, node: &Expr, wanted: &'static str, user: &str) -> Type<'t> {
+        let found = self.type_of(node);
+        if let Some(name) = found.name().filter(|name| *name != wanted) {
+            let help = match (wanted, name) {
+                _ if found.is_untyped_text() => UNTYPED,
+                (BOOL, _) => "compare it with a value, as in `input.count <= 10`",
+                (_, "list") => "search a list with `in`, or go through it with `all`",
+                _ => "convert it with `string(…)`",
+            };
+            let problem = format!("has the type {name} where {user} needs the type {wanted}");
+            self.mistake(problem, help);
+        }
+        Type::Named(wanted)
+    }
+
+    fn index(&mut self, outer: &Expr, key: &Expr) -> Type<'t> {
+        let outer = self.type_of(outer);
+        self.type_of(key);
+        match (&outer, key.as_text()) {
+            (Type::Input(input), Some(key)) => Type::Input(input.member(key).into()),
+            _ if outer.name() == Some("list") => Type::any_of(outer.items()),
+            _ => Type::Unknown,
+        }
+    }
+
+    fn binary(&mut self, operator: Operator, left: &Expr, right: &Expr) -> Type<'t> {
+        if let Operator::And | Operator::Or = operator {
+            let user = format!("`{}`", operator.symbol());
+            self.expect(left, BOOL, &user);
+            return self.expect(right, BOOL, &user);
+        }
+        let (left, right) = (self.type_of(left), self.type_of(right));
+        match operator {
+            Operator::Arithmetic(kind) => return self.arithmetic(kind, &left, &right),
+            Operator::In if right.name().is_some_and(|n| !matches!(n, "list" | "map")) => {
+                let help = "`in` takes a list or a map; search text with `contains`";
+                self.report_pair(operator, &left, &right, help);
+            }
+            Operator::In => {
+                for item in right.items() {
+                    self.compare(operator, &left, &item);
+                }
+            }
+            // As text, "10" is less than "9".
+            Operator::Order(_) if left.is_untyped_text() && right.is_untyped_text() => {
+                let symbol = operator.symbol();
+                let problem = format!("has `{symbol}` between two inputs with no type");
+                let help = "say whether they are numbers or text, with `type=\"integer\"` or `type=\"string\"`";
+                self.mistake(problem, help);
+            }
+            _ => self.compare(operator, &left, &right),
+        }
+        Type::Named(BOOL)
+    }
+
+    fn compare(&mut self, operator: Operator, left: &Type<'t>, right: &Type<'t>) {
+        match (left.name(), right.name()) {
+            (Some("list"), Some("list")) => {
+                let items = [left, right].map(|list| Type::any_of(list.items()));
+                self.compare(operator, &items[0], &items[1]);
+            }
+            (Some(one), Some(other)) if one != other => {
+                self.report_pair(operator, left, right, CONVERT);
+            }
+            _ => {}
+        }
+    }
+
+    fn arithmetic(&mut self, kind: Arithmetic, left: &Type<'t>, right: &Type<'t>) -> Type<'t> {
+        use Arithmetic::{Add, Subtract};
+        let (Some(one), Some(other)) = (left.name(), right.name()) else {
+            return Type::Unknown;
+        };
+        match (one, kind, other) {
+            (NUMBER, _, NUMBER) => Type::Named(NUMBER),
+            // Were they meant as numbers, "1" and "2" would make 12.
+            (STRING, Add, STRING) if !left.is_untyped_text() || !right.is_untyped_text() => {
+                Type::Named(STRING)
+            }
+            ("bytes", Add, "bytes") => Type::Named("bytes"),
+            ("list", Add, "list") => Type::Named("list"),
+            (TIMESTAMP, Subtract, TIMESTAMP) | (DURATION, Add | Subtract, DURATION) => {
+                Type::Named(DURATION)
+            }
+            (TIMESTAMP, Add | Subtract, DURATION) | (DURATION, Add, TIMESTAMP) => {
+                Type::Named(TIMESTAMP)
+            }
+            _ => {
+                self.report_pair(Operator::Arithmetic(kind), left, right, CONVERT);
+                Type::Unknown
+            }
+        }
+    }
+
+    fn one_loop(&mut self, one: &Loop) -> Type<'t> {
+        let items = self.type_of(&one.over).items();
+        self.items.push(Type::any_of(items));
+        if let Some(filter) = &one.filter {
+            self.expect(filter, BOOL, "a loop's test");
+        }
+        let result = match one.kind {
+            LoopKind::Map => Type::List(vec![self.type_of(&one.body)]),
+            _ => self.expect(&one.body, BOOL, "a loop's test"),
+        };
+        self.items.pop();
+        result
+    }
+
+    fn call(&mut self, function: Function, arguments: &[Expr]) -> Type<'t> {
+        let name = function.name;
+        if let "contains" | "startsWith" | "endsWith" = name {
+            for argument in arguments {
+                self.expect(argument, STRING, &format!("`{name}`"));
+            }
+            return Type::Named(BOOL);
+        }
+        self.types_of(arguments);
+        match name {
+            "dyn" => Type::Unknown,
+            BOOL | STRING | TIMESTAMP | DURATION | "bytes" | "type" => Type::Named(name),
+            _ => Type::Named(NUMBER),
+        }
+    }
+
+    fn report_pair(&mut self, operator: Operator, left: &Type<'t>, right: &Type<'t>, help: &str) {
+        let problem = format!(
+            "has `{}` between the types {} and {}",
+            operator.symbol(),
+            left.name().unwrap_or("dyn"),
+            right.name().unwrap_or("dyn")
+        );
+        let is_untyped = left.is_untyped_text() || right.is_untyped_text();
+        self.mistake(problem, if is_untyped { UNTYPED } else { help });
+    }
+
+    fn mistake(&mut self, problem: String, help: &str) {
+        let help = help.into();
+        self.mistakes.push(Mistake { problem, help });
+    }
+}
+
+fn of_literal(literal: &LiteralValue) -> Type<'static> {
+    match literal {
+        LiteralValue::Null => Type::Unknown,
+        LiteralValue::Boolean(_) => Type::Named(BOOL),
+        LiteralValue::Bytes(_) => Type::Named("bytes"),
+        LiteralValue::String(_) => Type::Named(STRING),
+        LiteralValue::Int(_) | LiteralValue::UInt(_) | LiteralValue::Double(_) => {
+            Type::Named(NUMBER)
+        }
+    }
+}

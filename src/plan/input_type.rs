@@ -1,0 +1,147 @@
+//! The type that a condition sees for a value of the input: the one that the upstream will read.
+
+use serde_json::Value;
+
+use super::{Binding, DeclaredSchema, Input, Rule, Style, Tool};
+use crate::base::json::KeyPath;
+use crate::base::json_schema::Kind;
+
+/// One place in a tool's input. It is unfolded on demand, since a schema may be recursive.
+#[derive(Clone)]
+pub struct InputType<'t> {
+    tool: &'t Tool,
+    /// The inputs that lie further inside, with the keys that lead on to each.
+    inside: Vec<(&'t [String], &'t Input)>,
+    /// The input that it is, or is a part of.
+    owner: Option<&'t Input>,
+    rule: Option<&'t Rule>,
+    /// It is an item of the list that `rule` is about.
+    is_item: bool,
+    schemas: Vec<&'t Value>,
+    is_sent_as_text: bool,
+}
+
+impl<'t> InputType<'t> {
+    /// The input as a whole.
+    pub fn of(tool: &'t Tool) -> Self {
+        let document = tool.declared_schema().map(|schema| &schema.document);
+        let outside = Self {
+            tool,
+            inside: Vec::new(),
+            owner: None,
+            rule: None,
+            is_item: false,
+            schemas: Vec::new(),
+            is_sent_as_text: false,
+        };
+        let inputs = tool.all_inputs().map(|input| (&*input.path, input));
+        outside.step(inputs.collect(), None, Vec::from_iter(document))
+    }
+
+    pub fn member(&self, key: &str) -> Self {
+        let inputs = self.inside.iter().filter_map(|(keys, input)| {
+            let (first, rest) = keys.split_first()?;
+            (first == key).then_some((rest, *input))
+        });
+        let mut fields = self.rule.iter().flat_map(|rule| &rule.fields).flatten();
+        let field = fields.find(|field| field.name == key);
+        let mut schemas = self.schemas_under(|schema| schema.get("properties")?.get(key));
+        if schemas.is_empty() {
+            schemas = self.schemas_under(|schema| schema.get("additionalProperties"));
+        }
+        self.step(inputs.collect(), field.map(|field| &field.rule), schemas)
+    }
+
+    pub fn item(&self) -> Self {
+        let rule = self.rule.filter(|_| !self.is_item);
+        let has_tuple = !self.schemas_under(|one| one.get("prefixItems")).is_empty();
+        let schemas = self.schemas_under(|schema| schema.get("items").filter(|_| !has_tuple));
+        Self {
+            is_item: true,
+            ..self.step(Vec::new(), rule, schemas)
+        }
+    }
+
+    /// Lists on the way, and at the end, are passed through.
+    pub fn at(&self, keys: &[String]) -> Self {
+        let unlisted = |one: Self| match one.kind() {
+            Kind::Array => one.item(),
+            _ => one,
+        };
+        keys.iter()
+            .fold(self.clone(), |outer, key| unlisted(outer.member(key)))
+    }
+
+    fn schemas_under(&self, find: impl Fn(&'t Value) -> Option<&'t Value>) -> Vec<&'t Value> {
+        self.schemas.iter().copied().filter_map(find).collect()
+    }
+
+    fn step(
+        &self,
+        mut inputs: Vec<(&'t [String], &'t Input)>,
+        rule: Option<&'t Rule>,
+        schemas: Vec<&'t Value>,
+    ) -> Self {
+        let here = inputs.extract_if(.., |(keys, _)| keys.is_empty());
+        let here: Vec<&Input> = here.map(|(_, input)| input).collect();
+        // One input may fill several places, and is held to the rule of each.
+        let strictest = here.iter().copied().max_by_key(|input| {
+            let kind = input.rule.implied_element();
+            (kind.name().is_some(), kind == Kind::Integer)
+        });
+        Self {
+            tool: self.tool,
+            inside: inputs,
+            owner: strictest.or(self.owner),
+            rule: strictest.map(|input| &input.rule).or(rule),
+            is_item: false,
+            schemas: match self.tool.declared_schema() {
+                Some(declared) => declared.with_branches(schemas),
+                None => Vec::new(),
+            },
+            is_sent_as_text: self.is_sent_as_text
+                || here.iter().any(|input| is_sent_as_text(self.tool, input)),
+        }
+    }
+
+    /// As the definition declares it.
+    pub fn kind(&self) -> Kind {
+        let by_rule = match self.rule {
+            _ if !self.inside.is_empty() => Kind::Object,
+            Some(rule) => match (rule.kind, self.is_item) {
+                (Kind::Array, false) => Kind::Array,
+                // It may be one value or a list.
+                (Kind::Any, _) => Kind::Any,
+                _ => rule.implied_element(),
+            },
+            None => Kind::Any,
+        };
+        match DeclaredSchema::kind_in(&self.schemas) {
+            Some(declared) if by_rule.covers(declared) => declared,
+            _ => by_rule,
+        }
+    }
+
+    /// It has no type, and the request has no way to tell `1` from `"1"`.
+    pub fn is_untyped_text(&self) -> bool {
+        self.is_sent_as_text && self.kind().name().is_none()
+    }
+
+    /// The input to name for it, if it is an object whose keys the caller chooses.
+    pub fn open_input(&self) -> Option<&'t KeyPath> {
+        let is_open = self.rule.is_none_or(|rule| rule.fields.is_none());
+        self.owner.filter(|_| is_open).map(|input| &input.path)
+    }
+}
+
+fn is_sent_as_text(tool: &Tool, input: &Input) -> bool {
+    let reads_input = |binding: &&Binding| match binding.input() {
+        Some(own) => own.path == input.path,
+        None => {
+            let mut names = binding.holes().flat_map(|hole| hole.input_names());
+            names.any(|name| input.is_named(name))
+        }
+    };
+    let mut places = tool.bindings.iter().filter(reads_input);
+    places.any(|binding| !binding.place.is_body() && binding.style != Style::Json)
+}

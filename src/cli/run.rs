@@ -138,7 +138,7 @@ fn input(
 /// Text that is not of the declared type stays text, and is then refused like any other input.
 fn typed(text: &str, schema: &Value, is_untyped: bool) -> Value {
     let wants_text = has_type(schema, "string") || (is_untyped && !text.starts_with(['{', '[']));
-    json::parse(text)
+    json::parse_marked(text)
         .ok()
         .filter(|value| !wants_text && !value.is_null())
         .unwrap_or(text.into())
@@ -162,7 +162,7 @@ fn body_from_file(tool: &Tool, path: &str, gateway: &Gateway) -> Result<Object, 
             .encode(call::read_bytes(path, gateway)?)
             .into(),
         Format::Text => call::read_input(path, gateway)?.into(),
-        _ => json::parse(&call::read_input(path, gateway)?)
+        _ => json::parse_marked(&call::read_input(path, gateway)?)
             .map_err(|error| refuse(format!("is not valid JSON: {error}")))?,
     };
     match (whole, value) {

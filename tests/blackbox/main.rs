@@ -27,6 +27,7 @@ mod limits;
 mod local_scopes;
 mod mcp_guardfile;
 mod misleading;
+mod numbers;
 mod oauth;
 mod operations;
 mod pages;

@@ -1,6 +1,7 @@
 //! JSON as tenon needs it: one reading per text, exact numbers, and positions.
 
 mod count;
+mod inexact;
 mod key_path;
 mod layout;
 mod position;
@@ -17,6 +18,10 @@ use serde_json::value::RawValue;
 use serde_json::{Number, Value};
 
 pub use count::{MAX_VALUES, TooManyValues, count_items, has_more_values_than};
+pub use inexact::{
+    each_inexact, has_digits_of, has_inexact, inexact_digits, nearest_double, parse_marked,
+    parse_reply_marked, rounded,
+};
 pub use key_path::KeyPath;
 pub use layout::{compact, indented, memory_of, readable, size_of};
 pub use position::{Position, show};
@@ -144,6 +149,7 @@ pub fn kind_of(value: &Value) -> &'static str {
         Value::Null => "null",
         Value::Bool(_) => "a boolean",
         Value::Number(_) => "a number",
+        Value::String(_) if inexact_digits(value).is_some() => "a number",
         Value::String(_) => "a string",
         Value::Array(_) => "an array",
         Value::Object(_) => "an object",

@@ -35,6 +35,9 @@ impl fmt::Display for Position<'_> {
 
 /// A value that the caller sent, briefly.
 pub fn show(value: &Value) -> String {
+    if super::inexact_digits(value).is_some() {
+        return "a number with more digits than can be kept".into();
+    }
     match value {
         Value::String(text) => {
             let start = &text[..text.floor_char_boundary(MAX_SHOWN_STRING)];

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use super::numbers;
 use super::refusal::Refusal;
 use crate::base::diagnostic::quoted;
 use crate::base::json::{self, KeyPath, Object, Position, show};
@@ -109,6 +110,9 @@ fn read<'v>(
         return Some(Cow::Borrowed(value));
     }
     let position = Position::Input(&input.path);
+    if !numbers::check(value, &position, refusal) {
+        return None;
+    }
     let validator = refusal.require_validator(input.validator(), &position)?;
     let without_nulls = input
         .rule

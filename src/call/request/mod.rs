@@ -19,6 +19,7 @@ mod look_alikes;
 mod message;
 mod multipart;
 mod next_page;
+mod numbers;
 mod parse;
 mod prepared;
 mod quote;

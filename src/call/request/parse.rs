@@ -19,7 +19,7 @@ pub fn parse_input(text: &str, limit: usize) -> Result<Value, CallError> {
         return Err(CallError::new(ErrorKind::TooLarge, message));
     }
     let refuse = |problem: String| Err(CallError::new(ErrorKind::Input, format!("{problem}.")));
-    match json::parse(if text.trim_ascii().is_empty() {
+    match json::parse_marked(if text.trim_ascii().is_empty() {
         "null"
     } else {
         text

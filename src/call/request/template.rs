@@ -260,6 +260,14 @@ impl<'a> Filler<'a> {
             .find(self.facts.claims)
             .filter(|value| !json::is_empty(value))
         {
+            if json::has_inexact(value) {
+                let name = quoted(claim.address());
+                let message = format!(
+                    "The caller's claim {name} has a number that cannot be sent as written."
+                );
+                refusal.deny(Reason::Caller, message);
+                return None;
+            }
             return Some(Cow::Borrowed(value));
         }
         if self.facts.purpose == Purpose::DryRun {
@@ -289,7 +297,16 @@ impl<'a> Filler<'a> {
         };
         let is_nothing =
             |value: &Value| value.is_null() || (self.drops_empty_lists && json::is_empty(value));
-        let found = query.run(replies).ok().filter(|value| !is_nothing(value));
+        let find_in = |replies: &Value| query.run(replies).ok().filter(|value| !is_nothing(value));
+        let found = find_in(replies);
+        // A query can also compute with a number, or choose by it.
+        if json::has_inexact(replies) && found != find_in(&json::rounded(replies)) {
+            let name = quoted(&query.text);
+            let message =
+                format!("The look-up's {name} needs a number that cannot be sent as written.");
+            refusal.deny(Reason::Lookup, message);
+            return None;
+        }
         if found.is_none() {
             refusal.deny(Reason::Lookup, "A look-up found nothing where this tool needs a value. Check that what the call names exists.".into());
         }

@@ -126,6 +126,7 @@ pub fn decode_number(written: &str) -> Option<Number> {
         None => json::parse(&Number::from_f64(text.parse().ok()?)?.to_string())
             .ok()?
             .as_number()
+            .filter(|number| json::has_digits_of(number, &text))
             .cloned(),
     }
 }
@@ -173,8 +174,14 @@ mod tests {
             assert_eq!(decode_number(written).unwrap().to_string(), meant);
         }
         assert_eq!(
-            ["18446744073709551616", "1e999"].map(decode_number),
-            [None, None]
+            [
+                "18446744073709551616",
+                "1e999",
+                "1e-999",
+                "0.100_000_000_000_000_01"
+            ]
+            .map(decode_number),
+            [None, None, None, None]
         );
     }
 }

@@ -255,7 +255,7 @@ fn insert_once<T>(
 }
 
 fn to_json(node: &Reader<'_>, text: &Spanned<String>) -> Option<Value> {
-    match json::parse(&text.value) {
+    match json::parse_marked(&text.value) {
         Ok(value) => Some(value),
         Err(error) => {
             report_json(node, text.span, format!("this is not valid JSON: {error}"));

@@ -203,7 +203,7 @@ fn add_entry(
                 report.error(
                     span,
                     format!("{owner} is a number that JSON cannot carry exactly"),
-                    "write a finite number, or an integer within 64 bits",
+                    "write an integer within 64 bits, or a finite number of at most 15 significant digits",
                 );
                 0.into()
             }

@@ -122,6 +122,9 @@ fn read_header(name: &http::HeaderName, caller: &Caller) -> Result<String, ReadE
 fn read_claim(claim: &Claim, caller: &Caller) -> Result<String, ReadError> {
     match claim.find(&caller.identity.claims) {
         None | Some(serde_json::Value::Null) => Ok(String::new()),
+        Some(value) if json::has_inexact(value) => {
+            Err(ReadError::ClaimType("a number that would be rounded"))
+        }
         Some(value) if value.is_string() || value.is_i64() || value.is_u64() => {
             Ok(json::plain(value).into())
         }

@@ -114,7 +114,7 @@ pub fn read_reply(lookup: &Lookup, response: &Response) -> Result<Value, CallErr
     if json::has_more_values_than(&text, json::MAX_VALUES) {
         return Err(refuse(&format!(", with {}", json::TooManyValues)));
     }
-    let reply = json::parse_reply(&text).map_err(|_| refuse(", but not in JSON"))?;
+    let reply = json::parse_reply_marked(&text).map_err(|_| refuse(", but not in JSON"))?;
     if !lookup.partial && response::is_partial(response, &text, &reply) {
         return Err(refuse_part(lookup));
     }

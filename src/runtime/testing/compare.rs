@@ -38,7 +38,7 @@ fn is_same_body(expected: Option<&str>, request: &Request) -> bool {
         return expected.is_none() && request.body().is_none();
     };
     if content_type(request).contains("json")
-        && let (Ok(expected), Ok(body)) = (json::parse(expected), json::parse(&body))
+        && let (Ok(expected), Ok(body)) = (json::parse_marked(expected), json::parse(&body))
     {
         return is_same_json(&expected, &body);
     }

@@ -165,7 +165,7 @@ fn judge_sent(case: &Case, sent: &Sent<'_>) -> Result<(), Mismatch> {
         Err(error) => return Err(Mismatch::of_error(expected, &error)),
     };
     let text = reply.text().unwrap_or_default();
-    if json::parse_reply(text).is_ok_and(|got| compare::is_same_json(result, &got)) {
+    if json::parse_reply_marked(text).is_ok_and(|got| compare::is_same_json(result, &got)) {
         return Ok(());
     }
     Err(Mismatch::new(expected, format!("result {text}")))

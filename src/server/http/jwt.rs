@@ -62,11 +62,9 @@ impl Issuer {
     fn check(&self, claims: &Object) -> Result<(), &'static str> {
         let now = jsonwebtoken::get_current_timestamp() as f64;
         let has_begun = |start: &Value| {
-            start
-                .as_f64()
-                .is_some_and(|start| start <= now + CLOCK_SKEW_SECONDS)
+            json::nearest_double(start).is_some_and(|start| start <= now + CLOCK_SKEW_SECONDS)
         };
-        let expiry = claims.get("exp").and_then(Value::as_f64);
+        let expiry = claims.get("exp").and_then(json::nearest_double);
         let has = |key| texts(claims, key).next().is_some();
         if expiry.is_none() || !has("iss") || !has("aud") {
             Err("The token lacks an issuer, an audience or an expiry.")

@@ -6,7 +6,7 @@ use jsonwebtoken::{Algorithm, AlgorithmFamily, DecodingKey};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::base::json::Object;
+use crate::base::json::{self, Object};
 
 /// A JWT that says it is signed with a public key. Nothing in it is verified yet.
 pub struct Signed<'a> {
@@ -67,7 +67,10 @@ impl<'a> Signed<'a> {
     }
 
     pub fn claims(&self) -> Option<Object> {
-        serde_json::from_slice(&decode(self.payload)?).ok()
+        match json::parse_reply_marked(str::from_utf8(&decode(self.payload)?).ok()?) {
+            Ok(serde_json::Value::Object(claims)) => Some(claims),
+            _ => None,
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{Reply, Upstream};
@@ -57,19 +58,33 @@ impl Issuer {
 
     /// A valid token, with these claims changed. A null removes its claim.
     pub fn token(&self, changes: Value) -> String {
+        self.sign(&self.claims(changes))
+    }
+
+    /// With a claim whose JSON no `Value` can hold.
+    pub fn token_with_raw_claim(&self, name: &str, json: &str) -> String {
+        let claims = self.claims(json!({ name: "RAW" })).to_string();
+        self.sign(&RawValue::from_string(claims.replace("\"RAW\"", json)).unwrap())
+    }
+
+    fn claims(&self, changes: Value) -> Value {
         let expiry = jsonwebtoken::get_current_timestamp() + 3600;
         let mut claims =
             json!({ "iss": self.server.url(""), "aud": AUDIENCE, "sub": "ann", "exp": expiry });
         let members = claims.as_object_mut().unwrap();
         members.extend(changes.as_object().unwrap().clone());
         members.retain(|_, value| !value.is_null());
+        claims
+    }
+
+    fn sign(&self, claims: &impl serde::Serialize) -> String {
         let header = Header {
             kid: Some(self.key_id.into()),
             ..Header::new(Algorithm::ES384)
         };
         jsonwebtoken::encode(
             &header,
-            &claims,
+            claims,
             &EncodingKey::from_ec_der(self.key.serialized_der()),
         )
         .unwrap()

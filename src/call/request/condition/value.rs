@@ -58,7 +58,11 @@ impl<'a> Value<'a> {
         let is_text = || declared.as_ref().is_some_and(|one| one.is_untyped_text());
         match json {
             Json::Null => Self::Null,
-            Json::String(text) => Self::text(text),
+            // A claim or a reply may hold an inexact number.
+            Json::String(text) => match json::nearest_double(json).map(Number::double) {
+                Some(Ok(nearest)) => Self::Number(nearest),
+                _ => Self::text(text),
+            },
             Json::Bool(_) | Json::Number(_) if is_text() => {
                 Self::Text(Text::Built(json::plain(json).into()))
             }

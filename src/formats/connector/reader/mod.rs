@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 use crate::base::diagnostic::{Span, Spanned, quoted};
 use crate::base::json::{self, RawMembers};
 use crate::formats::settings::{Block, Context, to_text};
-use syntax::{check_depth, report_syntax, span_in};
+use syntax::{check_depth, report_inexact, report_syntax, span_in};
 
 pub struct Reader<'a> {
     context: &'a Context<'a>,
@@ -128,9 +128,12 @@ impl<'a> Reader<'a> {
     }
 
     fn parse_value(&self, text: &str) -> Option<Spanned<Value>> {
-        let value = json::parse(text)
+        let value = json::parse_marked(text)
             .map_err(|error| report_syntax(self.file, text, &error, self.report()))
             .ok()?;
+        if report_inexact(self.file, text, &self.key.value, self.report()) {
+            return None;
+        }
         Some(span_in(self.file, text).around(value))
     }
 

@@ -1,6 +1,6 @@
 //! Errors in a connector's JSON, before any key is read.
 
-use crate::base::diagnostic::{Report, Span};
+use crate::base::diagnostic::{Report, Span, quoted};
 use crate::base::json::{self, Token};
 use crate::base::limits::JSON_DEPTH;
 
@@ -45,6 +45,31 @@ pub fn report_syntax(file: &str, part: &str, error: &serde_json::Error, report: 
     };
     let message = format!("the file is not valid JSON: {}", json::reason(error));
     report.error(Span::new(at, at + 1), message, help);
+}
+
+/// Reports each number in `part` that would be rounded, by the key that was written last before it.
+/// Returns whether there was one.
+pub fn report_inexact(file: &str, part: &str, owner: &str, report: &Report) -> bool {
+    let mut is_found = false;
+    let mut key = owner;
+    let mut previous = "";
+    for (token, range) in json::tokens(part) {
+        let text = &part[range];
+        match token {
+            Token::Colon => key = previous.trim_matches('"'),
+            Token::Word if json::parse_marked(text).is_ok_and(|word| json::has_inexact(&word)) => {
+                is_found = true;
+                report.error(
+                    span_in(file, text),
+                    format!("{} has a number that would be rounded", quoted(key)),
+                    "write an integer within 64 bits, or a number of at most 15 significant digits",
+                )
+            }
+            _ => {}
+        }
+        previous = text;
+    }
+    is_found
 }
 
 fn allow_quoting_keys(text: &str, report: &Report) {

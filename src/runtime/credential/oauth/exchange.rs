@@ -24,7 +24,10 @@ pub struct Subject {
 impl Subject {
     pub fn of(caller: &Caller, token_type: &str) -> Result<Self, CallError> {
         let identity = &caller.identity;
-        let expiry = identity.claims.get("exp").and_then(|time| time.as_f64());
+        let expiry = identity
+            .claims
+            .get("exp")
+            .and_then(crate::base::json::nearest_double);
         let (Some(token), Some(expiry)) = (&identity.verified_token, expiry) else {
             return Err(CallError::denied(
                 Reason::Caller,

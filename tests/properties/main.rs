@@ -12,6 +12,7 @@
     reason = "a test's helpers fail by panicking"
 )]
 
+mod all_of;
 mod credentials;
 mod definition;
 mod diff;

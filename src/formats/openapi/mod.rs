@@ -33,7 +33,7 @@ pub use merge_patch::allow_nulls;
 pub use names::{Namer, sanitized};
 pub use operation::{Argument, Operation};
 pub use reply::ReplyShape;
-pub use schema::{MAX_SCHEMA_BYTES, Schemas, merge, schema_byte_budget};
+pub use schema::{MAX_SCHEMA_BYTES, Schemas, schema_byte_budget};
 pub use security::{Requirement, Scheme, SchemeKind, Security};
 pub use server::{Placement, main_server, place};
 pub use snapshot::Snapshot;

@@ -6,7 +6,6 @@ use super::binder::Binder;
 use crate::base::diagnostic::{Span, did_you_mean, quoted};
 use crate::base::json;
 use crate::base::json_schema::{self, Kind, has_type};
-use crate::formats::openapi::merge;
 use crate::plan::{self, Field, Rule};
 
 impl Binder<'_, '_> {
@@ -37,7 +36,7 @@ impl Binder<'_, '_> {
         if repeats_type(rule.kind, &schema) {
             take_keyword(&mut own, "type");
         }
-        merge(&mut schema, own);
+        self.schemas.dialect().merge(&mut schema, own);
         if let Some(fields) = &mut rule.fields {
             let object = if is_list {
                 &mut schema["items"]

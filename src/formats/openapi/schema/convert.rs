@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use super::keywords::{self, take};
-use super::merge::merge;
+use super::merge::Dialect;
 use super::notes::{caveats_of, mark_unenforced};
 use super::repair::repair;
 use crate::base::json::{self};
@@ -57,6 +57,14 @@ impl<'d> Schemas<'d> {
             converted: HashMap::new(),
             open: Vec::new(),
             depth: 0,
+        }
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        if self.document.reads_beside_references() {
+            Dialect::JsonSchema
+        } else {
+            Dialect::OldOpenApi
         }
     }
 
@@ -129,13 +137,20 @@ impl<'d> Schemas<'d> {
         for (keyword, value) in members_of(written) {
             let (keyword, converted) = match (keyword.as_str(), holds(keyword), value) {
                 ("allOf" | "$defs" | "definitions", ..) => continue,
-                ("items", _, Value::Array(list)) if list.len() == 1 => {
+                // Descriptions write a list of one by mistake, unless they speak of the other items.
+                ("items", _, Value::Array(list))
+                    if list.len() == 1 && !limits_other_items(written) =>
+                {
                     ("items", self.convert(&list[0]))
                 }
                 ("items", _, Value::Array(list)) if !list.is_empty() => (
                     "prefixItems",
                     list.iter().map(|one| self.convert(one)).collect(),
                 ),
+                ("additionalItems", ..) if written["items"].is_array() => match value {
+                    Value::Bool(_) => ("items", value.clone()),
+                    _ => ("items", self.convert(value)),
+                },
                 (keyword, Some(Holds::One), Value::Bool(_)) => (keyword, value.clone()),
                 (keyword, Some(Holds::One), Value::Object(_)) => (keyword, self.convert(value)),
                 (keyword, Some(Holds::List), Value::Array(list)) if !list.is_empty() => {
@@ -161,7 +176,24 @@ impl<'d> Schemas<'d> {
         }
         drop_weakened_conditions(&mut schema);
         repair(&mut schema, written);
+        self.add_dependencies(&mut schema, &written["dependencies"]);
         schema
+    }
+
+    /// Draft 7, which many MCP servers write, has one keyword for what are now two.
+    fn add_dependencies(&mut self, schema: &mut Value, dependencies: &'d Value) {
+        for (name, demand) in members_of(dependencies) {
+            let (keyword, demand) = match demand {
+                Value::Array(names) => {
+                    let names = names.iter().map(|name| json::plain(name).into());
+                    ("dependentRequired", keywords::distinct(names).into())
+                }
+                _ => ("dependentSchemas", self.convert(demand)),
+            };
+            if schema[keyword].get(name).is_none() {
+                schema[keyword][name] = demand;
+            }
+        }
     }
 
     fn property(&mut self, written: &'d Value) -> Value {
@@ -181,7 +213,7 @@ impl<'d> Schemas<'d> {
         }
     }
 
-    /// One schema that demands what all of `parts` do.
+    /// One schema that demands what all of `parts` do. The last is the schema that has the others.
     fn join(&mut self, parts: Vec<Value>) -> Value {
         let says_something =
             |part: &&Value| members_of(part).any(|(keyword, _)| keyword != "description");
@@ -189,7 +221,8 @@ impl<'d> Schemas<'d> {
             parts.iter().filter(says_something).count() > 1 && self.depth < MAX_MERGE_DEPTH;
         let is_nested = self.depth > self.open.last().map_or(0, |(_, depth)| *depth) + 1;
         let mut joined = json!({});
-        for mut part in parts {
+        let last = parts.len() - 1;
+        for (index, mut part) in parts.into_iter().enumerate() {
             if must_look_inside {
                 let max_bytes = if is_nested {
                     MAX_NESTED_MERGE_BYTES
@@ -199,7 +232,11 @@ impl<'d> Schemas<'d> {
                 part = self.unfold(part, max_bytes);
                 self.drop_child_alternatives(&mut part);
             }
-            merge(&mut joined, part);
+            if index == last {
+                self.dialect().merge_outer(&mut joined, part);
+            } else {
+                self.dialect().merge(&mut joined, part);
+            }
         }
         joined
     }
@@ -229,7 +266,7 @@ impl<'d> Schemas<'d> {
             }
             take(&mut schema, "$ref");
             let beside = std::mem::replace(&mut schema, Value::clone(&target));
-            merge(&mut schema, beside);
+            self.dialect().merge_outer(&mut schema, beside);
         }
         schema
     }
@@ -251,6 +288,12 @@ impl<'d> Schemas<'d> {
         self.converted.insert(name.into(), converted.clone());
         converted
     }
+}
+
+fn limits_other_items(written: &Value) -> bool {
+    ["additionalItems", "unevaluatedItems"]
+        .iter()
+        .any(|keyword| written.get(keyword).is_some_and(|others| others != true))
 }
 
 /// A condition that has lost a constraint would hold too often, and so refuse valid input.

@@ -61,7 +61,7 @@ pub fn plain(written: &Value) -> Value {
             }
             (
                 "enum" | "pattern" | "dependentRequired" | "contentMediaType" | "contentEncoding"
-                | "dependencies" | "$dynamicRef",
+                | "$dynamicRef" | "$recursiveRef",
                 _,
             ) => value.clone(),
             _ if NUMERIC.contains(&&**keyword) => value.clone(),

@@ -12,7 +12,6 @@ mod repair;
 mod resolve;
 
 pub use defs::{MAX_SCHEMA_BYTES, schema_byte_budget};
-pub use merge::merge;
 pub use notes::{caveats_of, describe};
 
 pub use convert::{Schemas, is_read_only};

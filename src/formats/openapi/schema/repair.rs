@@ -56,6 +56,11 @@ fn repair_enum(schema: &mut Value) {
     let Some(Value::Array(choices)) = take(schema, "enum") else {
         return;
     };
+    if choices.is_empty() {
+        // It allows nothing. Some clients refuse an empty `enum`, and none refuses this.
+        schema["not"] = json!({});
+        return;
+    }
     let lists_items = has_type(schema, "array") && !choices.iter().any(Value::is_array);
     if lists_items && !schema["items"].is_object() {
         schema["items"] = json!({});
@@ -81,11 +86,9 @@ fn repair_enum(schema: &mut Value) {
             });
         Some(choice).filter(fits).or(other.filter(fits))
     };
-    let had_choices = !choices.is_empty();
     match distinct(choices.into_iter().filter_map(retyped)) {
         choices if !choices.is_empty() => owner["enum"] = choices.into(),
-        _ if had_choices => mark_unenforced(owner, "an `enum` with no value of the declared type"),
-        _ => {}
+        _ => mark_unenforced(owner, "an `enum` with no value of the declared type"),
     }
 }
 

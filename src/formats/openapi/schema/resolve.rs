@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use super::convert::{Schemas, is_read_only};
 use super::keywords::take;
-use super::merge::merge;
 use crate::base::json::Object;
 use crate::formats::openapi::lenient::{items_of, members_of};
 
@@ -20,7 +19,7 @@ impl Schemas<'_> {
             if let [only] = branches[..] {
                 let mut only = self.unfold(only.clone(), usize::MAX);
                 take(&mut schema, keyword);
-                merge(&mut only, schema);
+                self.dialect().merge_outer(&mut only, schema);
                 schema = only;
             }
         }

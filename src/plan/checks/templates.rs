@@ -212,13 +212,8 @@ impl<'a> Checker<'a> {
     }
 
     fn text(&self, text: &Text, span: Span) {
-        if text.has_value_in_open_quotes() {
-            let message = "a quoted value stands inside a quotation that the text has opened, where its own quotes would end it";
-            self.report.warn(
-                span,
-                message,
-                "close the quotation before the value: `double` and `single` write their own",
-            );
+        if let Some((variable, quoting)) = text.value_in_open_quotes() {
+            self.in_open_quotes(variable, quoting, span);
         }
         for (variable, quoting) in text.values() {
             let Variable::Input(name) = variable else {
@@ -247,11 +242,34 @@ impl<'a> Checker<'a> {
                     quoted(name)
                 );
                 let help = format!(
-                    "write `${{{name}:double}}` or `${{{name}:single}}`, or give it a number type or an enum"
+                    "write the form for the text's language, such as `${{{name}:double}}` or `${{{name}:single}}`, or give it a number type or an enum"
                 );
                 self.report.error(span, message, help);
             }
         }
+    }
+
+    fn in_open_quotes(&self, variable: &Variable, quoting: Quoting, span: Span) {
+        let name = match variable {
+            Variable::Input(name) => name.clone(),
+            Variable::Claim(claim) => claim.to_string().replacen(' ', ".", 1),
+        };
+        let hole = format!("${{{name}:{}}}", quoting.name());
+        let message = format!(
+            "{} stands inside quotes that the text has opened, or behind a backslash, so a value could break out",
+            quoted(&hole)
+        );
+        let help = match quoting {
+            Quoting::Single => format!(
+                "close the quotes first, since it brings its own: write `name = {hole}`, or `LIKE '%' || {hole} || '%'`"
+            ),
+            Quoting::Ldap => format!("write the filter with no quotes around it: `(cn={hole})`"),
+            _ => format!(
+                "close the quotes first, since it brings its own: write {} as the whole literal",
+                quoted(&hole)
+            ),
+        };
+        self.report.error(span, message, help);
     }
 
     fn time(&self, time: &Time, span: Span) {

@@ -128,11 +128,11 @@ impl From<TextError> for HoleError {
                     "has the unknown quoting {}",
                     crate::base::diagnostic::quoted(&word)
                 ),
-                "write `double`, `single` or `raw`",
+                "write `double`, `single`, `sql-name`, `soql`, `lucene`, `xml`, `ldap` or `raw`",
             ),
             TextError::InsideQuotes => (
                 "has a quoted `${…}` between quotes of its own, which would cancel out".into(),
-                "remove the quotes around it: `double` and `single` write their own",
+                "remove the quotes around it: it writes its own",
             ),
         };
         Self {

@@ -1,6 +1,7 @@
 //! A value written as it will be sent, with holes that are filled for each call.
 
 mod hole;
+mod open_quotes;
 mod text;
 mod time;
 

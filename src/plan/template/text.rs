@@ -26,6 +26,16 @@ pub enum Quoting {
     Double,
     /// `'…'`, with `'` doubled.
     Single,
+    /// `"…"`, with `"` doubled.
+    SqlName,
+    /// `'…'`, with a backslash before `\` and `'`.
+    Soql,
+    /// `"…"`, with a backslash before what Lucene and its kin read inside a phrase.
+    Lucene,
+    /// Entities for markup, and no quotes.
+    Xml,
+    /// The value of a search filter, as RFC 4515 escapes it.
+    Ldap,
     /// A number, a boolean or an enum's value.
     Bare,
     Raw,
@@ -85,55 +95,63 @@ impl Text {
             Variable::Claim(_) => None,
         })
     }
-
-    /// Whether a quoted value stands inside a quotation that the fixed text has opened with the same mark.
-    /// An apostrophe looks the same, so this is no certain fault.
-    pub fn has_value_in_open_quotes(&self) -> bool {
-        let mut open = None;
-        for piece in &self.pieces {
-            match piece {
-                TextPiece::Fixed(text) => open = open_quote_after(text, open),
-                TextPiece::Value(_, quoting) if quoting.mark().is_some() && open.is_some() => {
-                    return true;
-                }
-                TextPiece::Value(..) => {}
-            }
-        }
-        false
-    }
 }
 
 impl Quoting {
-    fn mark(self) -> Option<char> {
-        match self {
-            Self::Double => Some('"'),
-            Self::Single => Some('\''),
-            Self::Bare | Self::Raw => None,
-        }
-    }
-}
+    pub const NAMED: [Self; 8] = [
+        Self::Double,
+        Self::Single,
+        Self::SqlName,
+        Self::Soql,
+        Self::Lucene,
+        Self::Xml,
+        Self::Ldap,
+        Self::Raw,
+    ];
 
-fn open_quote_after(text: &str, mut open: Option<char>) -> Option<char> {
-    let mut characters = text.chars();
-    while let Some(character) = characters.next() {
-        match (character, open) {
-            ('\\', Some('"')) => drop(characters.next()),
-            ('"' | '\'', None) => open = Some(character),
-            (_, Some(mark)) if character == mark => open = None,
-            _ => {}
+    /// What follows the colon in `${x:double}`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Double => "double",
+            Self::Single => "single",
+            Self::SqlName => "sql-name",
+            Self::Soql => "soql",
+            Self::Lucene => "lucene",
+            Self::Xml => "xml",
+            Self::Ldap => "ldap",
+            Self::Raw => "raw",
+            Self::Bare => "",
         }
     }
-    open
+
+    /// The quote that it writes around a value.
+    pub fn mark(self) -> Option<char> {
+        match self {
+            Self::Double | Self::SqlName | Self::Lucene => Some('"'),
+            Self::Single | Self::Soql => Some('\''),
+            Self::Xml | Self::Ldap | Self::Bare | Self::Raw => None,
+        }
+    }
+
+    /// `ldap` writes no quotes, but it lets a value's own through.
+    pub(super) fn may_stand_in_quotes(self) -> bool {
+        matches!(self, Self::Xml | Self::Bare | Self::Raw)
+    }
 }
 
 fn parse_value(inside: &str) -> Result<(Variable, Quoting), TextError> {
     // The quoting comes last, since a claim's name may be a URL.
     let (name, quoting) = match inside.rsplit_once(':') {
         None => (inside, Quoting::Bare),
-        Some((name, "double")) => (name, Quoting::Double),
-        Some((name, "single")) => (name, Quoting::Single),
-        Some((name, "raw")) => (name, Quoting::Raw),
-        Some((_, other)) => return Err(TextError::UnknownQuoting(other.into())),
+        Some((name, word)) => {
+            let quoting = Quoting::NAMED
+                .into_iter()
+                .find(|known| known.name() == word);
+            (
+                name,
+                quoting.ok_or_else(|| TextError::UnknownQuoting(word.into()))?,
+            )
+        }
     };
     if let Some(pointer) = name.strip_prefix("claim-at.") {
         let claim = Claim::at(pointer).map_err(|_| TextError::NoPointer)?;
@@ -175,11 +193,5 @@ mod tests {
             Text::parse(r#"a = "${a:double}""#).unwrap_err(),
             TextError::InsideQuotes
         );
-        let is_open = |text| Text::parse(text).unwrap().has_value_in_open_quotes();
-        assert!(is_open("a LIKE '%${a:single}%'"));
-        assert!(is_open("a = '${a:double}'"));
-        assert!(!is_open(
-            r#"a = "it's \"" AND b = ${b:double} AND c = '${c}'"#
-        ));
     }
 }

@@ -90,6 +90,11 @@ fn conditions() {
 }
 
 #[test]
+fn values() {
+    run_file(include_str!("../cases/values.toml"));
+}
+
+#[test]
 fn graphql() {
     run_file(include_str!("../cases/graphql.toml"));
 }

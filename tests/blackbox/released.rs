@@ -1,20 +1,38 @@
-//! What the first release wrote and read still works. The fixtures are that release's own: never edit them.
+//! What earlier releases wrote and read still works. The fixtures are their own: never edit them.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::support::{Sandbox, json};
+use crate::support::{Sandbox, assert_shows, json};
 
-fn released(name: &str) -> PathBuf {
+const RELEASES: [&str; 2] = ["v1", "v2"];
+
+fn released(release: &str, name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("tests/blackbox/fixtures/releases/v1")
+        .join("tests/blackbox/fixtures/releases")
+        .join(release)
         .join(name)
 }
 
-fn read(name: &str) -> String {
-    fs::read_to_string(released(name)).unwrap()
+fn read(release: &str, name: &str) -> String {
+    fs::read_to_string(released(release, name)).unwrap()
+}
+
+/// Those in a folder and beneath it whose names end in `suffix`.
+fn files_in(folder: &Path, suffix: &str) -> Vec<String> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.to_str().unwrap();
+        if path.is_dir() {
+            files.extend(files_in(&path, suffix));
+        } else if name.ends_with(suffix) {
+            files.push(name.into());
+        }
+    }
+    files
 }
 
 /// Descriptions are wording, which may change.
@@ -42,39 +60,52 @@ fn each_definition_gives_the_same_tools() {
             })
             .collect()
     };
-    for name in [
-        "alert-webhook.kdl",
-        "issue-tracker.kdl",
-        "issue-tracker.json",
-        "pinned-search.kdl",
-        "shop.kdl",
-    ] {
-        let path = released("definitions").join(name);
-        let listing = Sandbox::empty()
-            .start(&["tools", path.to_str().unwrap()])
-            .finish()
-            .succeeds()
-            .json();
-        assert_eq!(
-            signatures(listing),
-            signatures(json(&read(&format!("tools/{name}.json")))),
-            "{name}"
-        );
+    for (release, count) in [("v1", 5), ("v2", 17)] {
+        let tools = released(release, "tools");
+        let lists = files_in(&tools, ".json");
+        assert_eq!(lists.len(), count);
+        for list in lists {
+            let name = Path::new(&list)
+                .strip_prefix(&tools)
+                .unwrap()
+                .with_extension("");
+            let path = released(release, "definitions").join(name);
+            let run = Sandbox::empty()
+                .start(&["tools", path.to_str().unwrap()])
+                .finish();
+            assert_eq!(
+                signatures(run.succeeds().json()),
+                signatures(json(&fs::read_to_string(&list).unwrap())),
+                "{list}"
+            );
+        }
     }
+}
+
+/// The first release had no test files.
+#[test]
+fn each_test_file_passes() {
+    let files = files_in(&released("v2", "definitions"), ".test.kdl");
+    let mut arguments = vec!["test"];
+    arguments.extend(files.iter().map(String::as_str));
+    let run = Sandbox::empty().start(&arguments).finish().succeeds();
+    assert_shows(&run.stdout, &["72 passed, 0 failed"]);
 }
 
 #[test]
 fn the_store_opens_with_both_secrets() {
     let grant = r#"can get page { path "/page"; pin { query "a" secret "tracker/token"; query "b" secret "wiki-key" } }"#;
-    let sandbox = Sandbox::granting(grant)
-        .file("home/secrets.json", &read("home/secrets.json"))
-        .env("TENON_KEY", "sample-key-sample-key-sample-key-sample");
-    sandbox.run("call test.kdl get_page").succeeds();
-    let expected = [
-        ("a".into(), "sample-token-0001".into()),
-        ("b".into(), "välue with spaces".into()),
-    ];
-    assert_eq!(sandbox.upstream.take_one().query(), expected);
+    for release in RELEASES {
+        let sandbox = Sandbox::granting(grant)
+            .file("home/secrets.json", &read(release, "home/secrets.json"))
+            .env("TENON_KEY", "sample-key-sample-key-sample-key-sample");
+        sandbox.run("call test.kdl get_page").succeeds();
+        let expected = [
+            ("a".into(), "sample-token-0001".into()),
+            ("b".into(), "välue with spaces".into()),
+        ];
+        assert_eq!(sandbox.upstream.take_one().query(), expected);
+    }
 }
 
 /// The calls that the released logs record, each with its exit status.
@@ -96,14 +127,34 @@ const CALLS: [(&str, i32); 5] = [
 ];
 
 #[test]
+fn a_log_is_summed_up_whole() {
+    for release in RELEASES {
+        for name in ["audit.jsonl", "audit-bodies.jsonl"] {
+            let sandbox = Sandbox::empty().file("log", &read(release, name));
+            let summary = sandbox.run("audit log --output json").succeeds().json();
+            assert_eq!(summary["calls"], CALLS.len(), "{release} {name}");
+            assert_eq!(summary["refused"], 2, "{release} {name}");
+        }
+    }
+}
+
+#[test]
 fn a_log_is_continued_with_lines_that_have_every_released_key() {
+    continue_logs_of("v1", "--audit-bodies");
+    continue_logs_of("v2", "--audit-bodies --audit-inputs");
+}
+
+fn continue_logs_of(release: &str, fullest: &str) {
     for (name, flags) in [
         ("audit.jsonl", ""),
-        ("audit-bodies.jsonl", "--audit-bodies"),
+        ("audit-bodies.jsonl", fullest),
     ] {
-        let old_log = read(name);
+        let old_log = read(release, name);
         let sandbox = Sandbox::empty()
-            .file("tracker.kdl", &read("definitions/issue-tracker.kdl"))
+            .file(
+                "tracker.kdl",
+                &read(release, "definitions/issue-tracker.kdl"),
+            )
             .file("log", &old_log)
             .env("GITEA_URL", "http://UPSTREAM/api/v1")
             .env("GITEA_TOKEN", "sample-token-0001");

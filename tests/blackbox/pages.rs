@@ -120,6 +120,17 @@ fn a_cursor_travels_as_one_value() {
 }
 
 #[test]
+fn a_cursor_keeps_its_digits() {
+    let nodes = r#"paginate "cursor" param="after" next="rows[-1].at" items="rows" max-pages=9"#;
+    let (answer, sent) = list(nodes, |request| match request.query().len() {
+        2 => Reply::json(r#"{"rows":[{"at":1234567890.123456789}]}"#),
+        _ => Reply::json(r#"{"rows":[]}"#),
+    });
+    answer.succeeds();
+    assert_eq!(sent, ["", "after=1234567890.123456789"]);
+}
+
+#[test]
 fn a_next_link_cannot_leave_the_grant() {
     let elsewhere = Upstream::start();
     for target in [

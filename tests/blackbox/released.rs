@@ -145,10 +145,7 @@ fn a_log_is_continued_with_lines_that_have_every_released_key() {
 }
 
 fn continue_logs_of(release: &str, fullest: &str) {
-    for (name, flags) in [
-        ("audit.jsonl", ""),
-        ("audit-bodies.jsonl", fullest),
-    ] {
+    for (name, flags) in [("audit.jsonl", ""), ("audit-bodies.jsonl", fullest)] {
         let old_log = read(release, name);
         let sandbox = Sandbox::empty()
             .file(

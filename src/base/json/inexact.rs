@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use serde::de::IgnoredAny;
 use serde_json::{Number, Value};
 
-use super::{Position, Token, parse, parse_reply, tokens};
+use super::{Position, Query, Token, parse, parse_reply, tokens};
 
 /// A noncharacter, which Unicode sets aside for a program's own use.
 const MARK: char = '\u{fdd0}';
@@ -126,6 +126,15 @@ pub fn rounded(value: &Value) -> Value {
             Some(digits) => parse(digits).unwrap_or_default(),
             None => scalar.clone(),
         },
+    }
+}
+
+/// The digits of a number that `query` has found in `text`. `None` if it was computed from an inexact one.
+pub fn as_written(found: &Value, query: &Query, text: &str) -> Option<String> {
+    let exact = query.run_on_text(&marked(text).ok()?).ok()?;
+    match inexact_digits(&exact) {
+        Some(digits) => Some(digits.into()),
+        None => (exact == *found).then(|| found.to_string()),
     }
 }
 

@@ -277,6 +277,9 @@ fn by_cursor(
 ) -> Result<Option<PageQuery>, &'static str> {
     match next.run_on_text(text) {
         Ok(cursor) if marks_the_end(&cursor) => Ok(None),
+        Ok(cursor) if cursor.is_f64() => json::as_written(&cursor, next, text)
+            .map(|digits| Some(PageQuery::with_value(first, parameter, &digits)))
+            .ok_or("The cursor for the next page is a number that cannot be sent as written."),
         Ok(cursor) if cursor.is_string() || cursor.is_number() => Ok(Some(PageQuery::with_value(
             first,
             parameter,

@@ -4,6 +4,7 @@ use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::Reader;
+use super::syntax::report_inexact;
 use crate::base::diagnostic::{Span, Spanned, quoted};
 use crate::formats::settings::{Block, Context};
 use crate::plan::{Sources, Template};
@@ -36,8 +37,12 @@ impl<'a> Block<'a> for Reader<'a> {
     }
 
     fn hidden(&mut self, key: &'static str) -> Option<Spanned<Value>> {
-        let (_, text) = self.take_raw(key)?;
-        self.parse_value(text)
+        let (name, text) = self.take_raw(key)?;
+        // None of a schema's numbers is sent, and programs write limits such as 18446744073709552000.
+        if key != "input-schema" && report_inexact(self.file, text, &name.value, self.report()) {
+            return None;
+        }
+        self.parse_rounding(text)
     }
 
     fn unnamed(&mut self) -> Option<Spanned<Value>> {

@@ -128,12 +128,16 @@ impl<'a> Reader<'a> {
     }
 
     fn parse_value(&self, text: &str) -> Option<Spanned<Value>> {
-        let value = json::parse_marked(text)
-            .map_err(|error| report_syntax(self.file, text, &error, self.report()))
-            .ok()?;
         if report_inexact(self.file, text, &self.key.value, self.report()) {
             return None;
         }
+        self.parse_rounding(text)
+    }
+
+    fn parse_rounding(&self, text: &str) -> Option<Spanned<Value>> {
+        let value = json::parse(text)
+            .map_err(|error| report_syntax(self.file, text, &error, self.report()))
+            .ok()?;
         Some(span_in(self.file, text).around(value))
     }
 

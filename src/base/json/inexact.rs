@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use serde::de::IgnoredAny;
 use serde_json::{Number, Value};
 
-use super::{Position, Query, Token, parse, parse_reply, tokens};
+use super::{Query, Token, parse, parse_reply, tokens};
 
 /// A noncharacter, which Unicode sets aside for a program's own use.
 const MARK: char = '\u{fdd0}';
@@ -79,31 +79,6 @@ pub fn inexact_digits(value: &Value) -> Option<&str> {
 
 pub fn has_inexact(value: &Value) -> bool {
     super::any(value, |scalar| inexact_digits(scalar).is_some())
-}
-
-/// Calls `visit` with the position and the digits of each marked number in `value`.
-pub fn each_inexact(
-    value: &Value,
-    position: &Position<'_>,
-    visit: &mut impl FnMut(&Position<'_>, &str),
-) {
-    match value {
-        Value::Array(items) => {
-            for (index, item) in items.iter().enumerate() {
-                each_inexact(item, &Position::Item(position, index), visit);
-            }
-        }
-        Value::Object(members) => {
-            for (key, member) in members {
-                each_inexact(member, &Position::Key(position, key), visit);
-            }
-        }
-        scalar => {
-            if let Some(digits) = inexact_digits(scalar) {
-                visit(position, digits);
-            }
-        }
-    }
 }
 
 /// The double nearest to a number, marked or not.
@@ -177,16 +152,6 @@ mod tests {
             let value = parse_marked(changed).unwrap();
             assert_eq!(inexact_digits(&value), Some(changed));
         }
-    }
-
-    #[test]
-    fn each_is_found_by_its_position_and_text_is_left_alone() {
-        let value = parse_marked(r#"{"a":[1,{"b":1e400}],"c":"1e400","d":1e-400}"#).unwrap();
-        let mut found = Vec::new();
-        each_inexact(&value, &Position::ROOT, &mut |position, digits| {
-            found.push(format!("{position} {digits}"))
-        });
-        assert_eq!(found, ["a[1].b 1e400", "d 1e-400"]);
     }
 
     #[test]

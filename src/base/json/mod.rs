@@ -19,12 +19,12 @@ use serde_json::{Number, Value};
 
 pub use count::{MAX_VALUES, TooManyValues, count_items, has_more_values_than};
 pub use inexact::{
-    as_written, each_inexact, has_digits_of, has_inexact, inexact_digits, nearest_double,
-    parse_marked, parse_reply_marked, rounded,
+    as_written, has_digits_of, has_inexact, inexact_digits, nearest_double, parse_marked,
+    parse_reply_marked, rounded,
 };
 pub use key_path::KeyPath;
 pub use layout::{compact, indented, memory_of, readable, size_of};
-pub use position::{Position, show};
+pub use position::{Position, each_inexact, show};
 pub use query::{Query, QueryError};
 pub use strict::{LARGEST_EXACT_DOUBLE, parse, parse_description, parse_reply};
 pub use tokens::{Token, tokens};

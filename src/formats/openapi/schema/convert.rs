@@ -37,11 +37,6 @@ pub struct Schemas<'d> {
     depth: usize,
 }
 
-/// Such a property is left out in the end. Until then it can still take its name out of `required`.
-pub fn is_read_only(schema: &Value) -> bool {
-    schema["readOnly"] == true
-}
-
 pub fn name_in(schema: &Value) -> Option<&str> {
     reference(schema)?.strip_prefix(DEFINITIONS)
 }

@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use indexmap::IndexSet;
 use serde_json::Value;
 
-use super::convert::{Schemas, is_read_only, name_in};
+use super::convert::{Schemas, name_in};
+use super::keywords::is_read_only;
 use super::notes::{caveats_of, mark_unenforced};
 use crate::base::json::{self, Object};
 use crate::base::json_schema::{children_mut, outline, walk};

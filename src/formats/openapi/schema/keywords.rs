@@ -139,6 +139,11 @@ fn allow_null(schema: &mut Value) {
     }
 }
 
+/// Such a property is left out in the end. Until then it can still take its name out of `required`.
+pub fn is_read_only(schema: &Value) -> bool {
+    schema["readOnly"] == true
+}
+
 pub fn take(schema: &mut Value, keyword: &str) -> Option<Value> {
     schema.as_object_mut()?.shift_remove(keyword)
 }

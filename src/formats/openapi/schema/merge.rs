@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use serde_json::{Number, Value, json};
 
-use super::convert::is_read_only;
+use super::keywords::is_read_only;
 use super::notes::mark_unenforced;
 use crate::base::diagnostic::quoted;
 use crate::base::json::{self, Object};

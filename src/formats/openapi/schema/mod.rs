@@ -14,4 +14,5 @@ mod resolve;
 pub use defs::{MAX_SCHEMA_BYTES, schema_byte_budget};
 pub use notes::{caveats_of, describe};
 
-pub use convert::{Schemas, is_read_only};
+pub use convert::Schemas;
+pub use keywords::is_read_only;

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::convert::{Schemas, is_read_only};
-use super::keywords::take;
+use super::convert::Schemas;
+use super::keywords::{is_read_only, take};
 use crate::base::json::Object;
 use crate::formats::openapi::lenient::{items_of, members_of};
 

@@ -13,6 +13,8 @@
 )]
 
 mod all_of;
+mod claims_and_times;
+mod conditions;
 mod credentials;
 mod definition;
 mod diff;
@@ -20,6 +22,8 @@ mod diff_budgets;
 mod diff_controls;
 mod generate;
 mod heirs;
+mod lookups;
+mod mcp_targets;
 mod merged;
 mod model;
 mod requests;

@@ -13,7 +13,7 @@ pub struct Upstream {
 
 struct State {
     received: Vec<Message>,
-    answer: String,
+    answer: Box<dyn Fn(&Message) -> String + Send>,
 }
 
 /// An HTTP request or response.
@@ -29,7 +29,7 @@ impl Upstream {
         let origin = format!("http://{}", listener.local_addr().unwrap());
         let state = Arc::new(Mutex::new(State {
             received: Vec::new(),
-            answer: String::new(),
+            answer: Box::new(|_| String::new()),
         }));
         let upstream = Self {
             origin,
@@ -41,18 +41,22 @@ impl Upstream {
                 // The request is on record before its caller has an answer, so a test need not wait.
                 let request = Message::read(&stream);
                 let mut state = state.lock().unwrap();
+                let answer = (state.answer)(&request);
                 state.received.push(request);
-                stream.write_all(state.answer.as_bytes()).unwrap();
+                stream.write_all(answer.as_bytes()).unwrap();
             }
         });
         upstream
     }
 
     pub fn answer_with(&self, status: u16, header: &str, body: &str) {
-        self.state.lock().unwrap().answer = format!(
-            "HTTP/1.1 {status} X\r\n{header}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}",
-            body.len()
-        );
+        let answer = response(status, header, body);
+        self.answer_by(move |_| answer.clone());
+    }
+
+    /// `script` gives the whole [`response`] to a request.
+    pub fn answer_by(&self, script: impl Fn(&Message) -> String + Send + 'static) {
+        self.state.lock().unwrap().answer = Box::new(script);
     }
 
     /// The requests since the last time this was asked.
@@ -72,6 +76,13 @@ impl Upstream {
         };
         received.iter().map(read).collect()
     }
+}
+
+pub fn response(status: u16, header: &str, body: &str) -> String {
+    format!(
+        "HTTP/1.1 {status} X\r\n{header}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}",
+        body.len()
+    )
 }
 
 impl Message {

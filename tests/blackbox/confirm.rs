@@ -171,6 +171,16 @@ fn an_answer_holds_for_the_request_that_was_shown_whatever_the_file_says_by_then
 
 /// One leg of the round trip. With a `state`, it claims that the person has accepted.
 fn round(server: &Server, token: &str, id: u32, state: Option<&Value>) -> Value {
+    round_answering("accept", server, token, id, state)
+}
+
+fn round_answering(
+    action: &str,
+    server: &Server,
+    token: &str,
+    id: u32,
+    state: Option<&Value>,
+) -> Value {
     let mut params = json!({ "name": "edit_note", "arguments": { "id": id }, "_meta": {
         "io.modelcontextprotocol/protocolVersion": NEWEST,
         "io.modelcontextprotocol/clientCapabilities": { "elicitation": {} },
@@ -181,7 +191,7 @@ fn round(server: &Server, token: &str, id: u32, state: Option<&Value>) -> Value 
                 .as_str()
                 .map(|state| ("requestState".into(), state.into())),
         );
-        params["inputResponses"] = json!({ "confirm": { "action": "accept" } });
+        params["inputResponses"] = json!({ "confirm": { "action": action } });
     }
     let bearer = format!("Bearer {token}");
     let headers = [
@@ -211,16 +221,34 @@ fn an_acceptance_holds_once_for_one_caller_and_one_input_on_any_replica() {
         ("ann", 8, &state),
         ("ann", 7, &json!("made-up")),
     ] {
-        Answer::from_result(round(&second, token, id, Some(state))).gets_refused(&["confirmation"]);
+        Answer::from_result(round(&first, token, id, Some(state))).gets_refused(&["confirmation"]);
     }
     assert_eq!(
         round(&second, "ann", 7, Some(&Value::Null))["resultType"],
         "input_required"
     );
+    // Without a store, the second cannot know whether the first has had an answer.
+    Answer::from_result(round(&second, "ann", 7, Some(&state))).gets_refused(&["replica"]);
     sandbox.upstream.assert_untouched();
-    Answer::from_result(round(&second, "ann", 7, Some(&state))).succeeds();
-    Answer::from_result(round(&second, "ann", 7, Some(&state))).gets_refused(&["confirmation"]);
+    Answer::from_result(round(&first, "ann", 7, Some(&state))).succeeds();
+    for server in [&first, &second] {
+        Answer::from_result(round(server, "ann", 7, Some(&state))).gets_refused(&["confirmation"]);
+    }
     sandbox.upstream.take_one();
+}
+
+#[test]
+fn a_question_that_got_another_answer_cannot_be_accepted() {
+    let sandbox = guarded().env("ANN", "ann");
+    let server = Server::start(&sandbox, "test.kdl --token a=env:ANN");
+    for action in ["decline", "cancel", "crashed"] {
+        let state = round(&server, "ann", 7, None)["requestState"].take();
+        Answer::from_result(round_answering(action, &server, "ann", 7, Some(&state)))
+            .gets_refused(&["Nothing was sent"]);
+        Answer::from_result(round(&server, "ann", 7, Some(&state)))
+            .gets_refused(&["has been used or declined"]);
+    }
+    sandbox.upstream.assert_untouched();
 }
 
 #[test]

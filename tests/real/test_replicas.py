@@ -9,12 +9,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
-from harness.clients import NEW, OLD, Client
+from harness.clients import NEW, OLD, Client, Json
 from harness.cluster import ask_valkey, start_nginx, start_valkey
 from harness.gitea import Gitea
 from harness.load import Echo, guardfile, load_on
 from harness.process import eventually, free_port
-from harness.tenon import Server, Tenon
+from harness.tenon import HTTP, Server, Tenon
 
 KEY = {"X-Caller-Key": "key-of-one-caller"}
 
@@ -137,3 +137,36 @@ def test_a_confirmation_may_be_answered_at_the_other_replica(
         results = [session.call("create_issue", title=title) for title in ("First", "Unwanted", "Second")]
     assert [result.is_error for result in results] == [False, True, False], results
     assert [body["title"] for _, body in gitea.relay.sent()] == ["First", "Second"]
+
+
+def round_trip(server: Server, **answer: Json | str) -> Json:
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": NEW,
+        "io.modelcontextprotocol/clientCapabilities": {"elicitation": {}},
+    }
+    params = {"name": "get_item", "arguments": {"id": "a"}, "_meta": meta, **answer}
+    headers = {
+        "Accept": "application/json, text/event-stream",
+        "MCP-Protocol-Version": NEW,
+        "Mcp-Method": "tools/call",
+        "Mcp-Name": "get_item",
+    }
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+    return HTTP.post(server.mcp, json=message, headers=headers | KEY).json()["result"]
+
+
+@pytest.mark.parametrize(("action", "sent"), [("accept", 1), ("decline", 0)])
+def test_only_the_first_answer_counts_on_any_replica(
+    tenon: Tenon, echo: Echo, valkey_port: int, action: str, sent: int
+) -> None:
+    definition = tenon.write("load.kdl", guardfile(echo, beside_wrap=f'confirm "get_item"\n{shared("9/1h")}'))
+    with (
+        start_valkey(tenon.folder, valkey_port),
+        tenon.serve_http(definition) as asker,
+        tenon.serve_http(definition) as other,
+    ):
+        state = round_trip(asker)["requestState"]
+        round_trip(other, requestState=state, inputResponses={"confirm": {"action": action}})
+        for server in (asker, other):
+            assert round_trip(server, requestState=state, inputResponses={"confirm": {"action": "accept"}})["isError"]
+    assert len(echo.paths) == sent

@@ -24,7 +24,7 @@ impl<'g> SharedConfirmations<'g> {
         })
     }
 
-    /// Marks an acceptance as used, and returns whether it was unused until now.
+    /// Marks a question as answered, and returns whether it was open until now.
     pub async fn spend(&self, ticket_id: &str) -> Result<bool, CallError> {
         let mut command = redis::cmd("SET");
         command
@@ -37,14 +37,13 @@ impl<'g> SharedConfirmations<'g> {
         Ok(written.is_some())
     }
 
-    /// Leaves an answer for the replica that asked the question.
+    /// Leaves an answer for the replica that asked the question. A second one changes nothing.
     pub async fn put_answer(&self, question_key: &str, answer: &str) -> Result<(), CallError> {
-        let mut command = redis::cmd("SETEX");
-        command
-            .arg(answer_key(question_key))
-            .arg(CONFIRM_TIMEOUT.as_secs())
-            .arg(answer);
-        self.stores.run(&self.url, &command).await
+        let mut command = redis::cmd("SET");
+        command.arg(answer_key(question_key)).arg(answer).arg("NX");
+        command.arg("EX").arg(CONFIRM_TIMEOUT.as_secs());
+        let _written: Option<String> = self.stores.run(&self.url, &command).await?;
+        Ok(())
     }
 
     pub async fn get_answer(&self, question_key: &str) -> Result<Option<String>, CallError> {

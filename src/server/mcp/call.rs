@@ -48,10 +48,6 @@ impl Handler {
         if let Some(needed) = take::<NeededScopes>(context) {
             needed.note(&self.gateway.catalog(), &params.name, &caller);
         }
-        // An answer counts whatever the definition says by now.
-        if let Some(refusal) = confirm::refusal_in(&params) {
-            return respond(Err(self.gateway.refuse(&params.name, &caller, refusal)));
-        }
         let confirmation = if confirm::is_follow_up(&params) {
             Confirmation::Answered
         } else {

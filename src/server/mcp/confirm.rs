@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
 use rmcp::RoleServer;
 use rmcp::model::{
@@ -27,9 +27,10 @@ const QUESTION_KEY: &str = "confirm";
 pub struct Confirmer {
     gateway: Arc<Gateway>,
     codec: RequestStateCodec,
-    /// The acceptances that have been used here, until they expire anyway.
+    /// The tickets that have been answered here, until they expire anyway.
     spent: Mutex<HashMap<String, Instant>>,
-    started: SystemTime,
+    /// Tells this process from other replicas, and from itself after a restart.
+    process_id: String,
 }
 
 /// Travels with a question, signed, and comes back with its answer.
@@ -38,9 +39,14 @@ struct Ticket {
     id: String,
     /// Of the request that was shown.
     fingerprint: Fingerprint,
-    asked: SystemTime,
-    /// Whether its use is to be noted in the shared store.
-    is_shared: bool,
+    kept_by: Keeper,
+}
+
+/// Who knows whether a ticket has been answered.
+#[derive(Serialize, Deserialize)]
+enum Keeper {
+    Store,
+    Process(String),
 }
 
 pub enum Verdict {
@@ -70,7 +76,7 @@ fn client_failed() -> CallError {
 }
 
 /// Why the call ends, if it brings an answer other than a yes.
-pub fn refusal_in(params: &CallToolRequestParams) -> Option<CallError> {
+fn refusal_in(params: &CallToolRequestParams) -> Option<CallError> {
     match answer_in(params)?["action"].as_str() {
         Some("accept") => None,
         Some("decline" | "cancel") => Some(CallError::declined()),
@@ -90,7 +96,7 @@ impl Verdict {
 }
 
 impl Confirmer {
-    /// Replicas that share a key accept each other's questions.
+    /// Replicas that share a key and a store accept each other's questions.
     pub fn new(gateway: Arc<Gateway>) -> Result<Self, StoreError> {
         let shared = ["TENON_CONFIRM_KEY", "TENON_KEY"]
             .into_iter()
@@ -108,7 +114,7 @@ impl Confirmer {
             gateway,
             codec,
             spent: Mutex::default(),
-            started: SystemTime::now(),
+            process_id: crate::base::random::token(),
         })
     }
 
@@ -162,6 +168,7 @@ impl Confirmer {
     }
 
     /// The fingerprint of the request that a person has accepted, if the call brings their yes.
+    /// Any other answer is an error, and uses the question up as a yes does.
     ///
     /// It is read before the call runs, so that the look-ups are not made once more to find it.
     pub async fn acceptance(
@@ -169,25 +176,42 @@ impl Confirmer {
         params: &CallToolRequestParams,
         call: &Call,
     ) -> Result<Option<Fingerprint>, CallError> {
-        let (Some(_), Some(state)) = (answer_in(params), &params.request_state) else {
+        let ticket = self.answered_ticket(params, call);
+        // An answer counts whatever the definition says by now.
+        if let Some(refusal) = refusal_in(params) {
+            if let Some(ticket) = &ticket {
+                // The store logs its own failure, and the call is refused either way.
+                let _ = Box::pin(self.spend(ticket)).await;
+            }
+            return Err(refusal);
+        }
+        if answer_in(params).is_none() || params.request_state.is_none() {
             return Ok(None);
-        };
-        if let Ok(ticket) = self.codec.open_json_with::<Ticket>(state, &call.digest())
+        }
+        if let Some(ticket) = ticket
             && Box::pin(self.spend(&ticket)).await?
         {
             return Ok(Some(ticket.fingerprint));
         }
         Err(unconfirmed(
-            "and this one has expired, has been used, or is for another call; call again without it",
+            "and this one has expired, has been used or declined, or is for another call or replica; call again without it",
         ))
+    }
+
+    fn answered_ticket(&self, params: &CallToolRequestParams, call: &Call) -> Option<Ticket> {
+        answer_in(params)?;
+        let state = params.request_state.as_ref()?;
+        self.codec.open_json_with(state, &call.digest()).ok()
     }
 
     fn ask_client(&self, question: &Question, call: &Call, form: ElicitRequestParams) -> Verdict {
         let ticket = Ticket {
             id: crate::base::random::token(),
             fingerprint: question.fingerprint,
-            asked: SystemTime::now(),
-            is_shared: SharedConfirmations::of(&self.gateway).is_some(),
+            kept_by: match SharedConfirmations::of(&self.gateway) {
+                Some(_) => Keeper::Store,
+                None => Keeper::Process(self.process_id.clone()),
+            },
         };
         let digest = call.digest();
         let options = SealOptions::new()
@@ -201,14 +225,20 @@ impl Confirmer {
         Verdict::Ask(InputRequiredResult::new(Some(questions.into()), Some(state)).into())
     }
 
-    /// Whether the ticket was unused. Without the store, a process cannot know that of one from before it started.
+    /// Whether this is known to be the ticket's first answer.
     async fn spend(&self, ticket: &Ticket) -> Result<bool, CallError> {
-        let is_unused = match SharedConfirmations::of(&self.gateway) {
-            Some(shared) if ticket.is_shared => shared.spend(&ticket.id).await?,
-            _ => !ticket.is_shared && ticket.asked >= self.started,
+        let is_first_here = self.spend_here(ticket);
+        let is_first = match (&ticket.kept_by, SharedConfirmations::of(&self.gateway)) {
+            (Keeper::Process(asker), _) => *asker == self.process_id,
+            (Keeper::Store, Some(shared)) => shared.spend(&ticket.id).await?,
+            (Keeper::Store, None) => false,
         };
+        Ok(is_first_here && is_first)
+    }
+
+    fn spend_here(&self, ticket: &Ticket) -> bool {
         let mut spent = self.spent.lock().unwrap_or_else(PoisonError::into_inner);
         spent.retain(|_, when| when.elapsed() < 2 * CONFIRM_TIMEOUT);
-        Ok(is_unused && spent.insert(ticket.id.clone(), Instant::now()).is_none())
+        spent.insert(ticket.id.clone(), Instant::now()).is_none()
     }
 }

@@ -75,7 +75,9 @@ impl Questions {
         let answer = json!({ "action": action });
         let asker = self.waiting().remove(&key);
         if let Some(asker) = asker {
-            let _ = asker.send(answer);
+            // Another replica may have had an earlier answer, since the asker last looked.
+            let earlier = self.stored_answer(&key).await;
+            let _ = asker.send(earlier.unwrap_or(answer));
         } else if let Some(shared) = SharedConfirmations::of(&self.gateway) {
             // The store logs its own failure, and the question then times out.
             let _ = shared.put_answer(&key, &answer.to_string()).await;
@@ -86,12 +88,17 @@ impl Questions {
         }
     }
 
-    async fn answer_from_elsewhere(&self, key: &str) -> Option<Value> {
+    async fn stored_answer(&self, key: &str) -> Option<Value> {
         let shared = SharedConfirmations::of(&self.gateway)?;
+        serde_json::from_str(&shared.get_answer(key).await.ok()??).ok()
+    }
+
+    async fn answer_from_elsewhere(&self, key: &str) -> Option<Value> {
+        SharedConfirmations::of(&self.gateway)?;
         loop {
             tokio::time::sleep(POLL_INTERVAL).await;
-            if let Ok(Some(answer)) = shared.get_answer(key).await {
-                return serde_json::from_str(&answer).ok();
+            if let Some(answer) = self.stored_answer(key).await {
+                return Some(answer);
             }
         }
     }

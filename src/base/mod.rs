@@ -12,3 +12,4 @@ pub mod reason;
 pub mod text_file;
 pub mod url_encoding;
 pub mod words;
+pub mod writers;

@@ -130,6 +130,7 @@ impl AccessArgs {
             .zip(self.jwt_audience)
             .map(|(name, audience)| Issuer::new(name, audience, self.jwks_url, scopes));
         let access = Access {
+            admits_only_own_user: tokens.is_empty() && issuer.is_none() && !self.no_auth,
             tokens,
             issuer,
             public_url,

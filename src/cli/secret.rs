@@ -89,9 +89,8 @@ fn remove(store: &Store, name: &str) -> Result<(), Exit> {
 }
 
 fn seal(store: &Store, file: &Path) -> Result<(), Exit> {
-    let text = load::read(file, None)?;
-    let plan = load::compile(file, &text)?.plan;
-    let names = secrets::seal(store, file, &text, &plan)
+    let (loaded, text) = load::file_with_text(file, None)?;
+    let names = secrets::seal(store, file, &text, &loaded.plan)
         .map_err(|cause| Exit::usage(format!("cannot seal {}: {cause}", file.display())))?;
     if names.is_empty() {
         print::note(&format!(

@@ -3,20 +3,25 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use data_encoding::HEXLOWER;
 use sha2::{Digest, Sha256};
 
 use crate::base::diagnostic::{Diagnostic, Report, Span};
 use crate::base::limits::{GUARDFILE_BYTES, JSON_FILE_BYTES};
-use crate::base::text_file;
+use crate::base::{text_file, writers};
 use crate::formats::connector;
 use crate::formats::guardfile;
 use crate::formats::openapi::Document;
 use crate::formats::settings::Context;
 use crate::formats::test_case::{Test, TestFile};
 use crate::plan::Plan;
+
+/// A writer that is about to close its file is waited for, by this many pauses.
+const MAX_PAUSES_FOR_WRITER: usize = 10;
+const PAUSE_FOR_WRITER: Duration = Duration::from_millis(20);
 
 /// A definition that compiled.
 #[derive(Debug)]
@@ -52,6 +57,15 @@ impl LoadError {
     /// Every error and warning, in file order.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.0
+    }
+
+    pub(crate) fn still_being_written(path: &Path) -> Self {
+        let file = path.display().to_string();
+        Self(vec![Diagnostic::about_file(
+            &file,
+            format!("{file} is still being written, and half a file may lack a guard"),
+            "let its writer close it first, or rename a complete file over it",
+        )])
     }
 }
 
@@ -155,7 +169,37 @@ fn read_plan(path: &Path, text: &str, max_file: Option<usize>, report: &Report) 
 }
 
 pub fn file(path: &Path, max_file: Option<usize>) -> Result<Loaded, LoadError> {
-    compile_within(path, &read(path, max_file)?, max_file)
+    Ok(file_with_text(path, max_file)?.0)
+}
+
+pub fn file_with_text(path: &Path, max_file: Option<usize>) -> Result<(Loaded, String), LoadError> {
+    let started = SystemTime::now();
+    let text = read(path, max_file)?;
+    let loaded = compile_within(path, &text, max_file)?;
+    let mut files = vec![path.to_owned()];
+    files.extend(loaded.plan.files.iter().cloned());
+    match first_unfinished(&files, started) {
+        Some(unfinished) => Err(LoadError::still_being_written(unfinished)),
+        None => Ok((loaded, text)),
+    }
+}
+
+/// A file of which only a part may have been read: its writer has it open, or has written since the reading `started`.
+fn first_unfinished(files: &[PathBuf], started: SystemTime) -> Option<&Path> {
+    let mut pauses = 0;
+    while let Some(open) = writers::first_open_for_writing(files) {
+        if pauses == MAX_PAUSES_FOR_WRITER {
+            return Some(open);
+        }
+        pauses += 1;
+        std::thread::sleep(PAUSE_FOR_WRITER);
+    }
+    let has_changed = |path: &&Path| {
+        let file = path.metadata().ok().filter(std::fs::Metadata::is_file);
+        let modified = file.and_then(|file| file.modified().ok());
+        modified.is_some_and(|time| started < time && time <= SystemTime::now())
+    };
+    files.iter().map(PathBuf::as_path).find(has_changed)
 }
 
 pub fn test_file(path: &Path, max_file: Option<usize>) -> Result<TestFile, LoadError> {

@@ -8,6 +8,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::Handler;
+use crate::base::writers::WriteWatch;
 use crate::formats::load::{self, LoadError, Loaded};
 use crate::plan::Source;
 
@@ -76,6 +77,8 @@ struct Watcher {
     seen: Vec<(PathBuf, Stamp)>,
     /// Why the last attempt failed, and when to try again. The fault may lie in a file that is not watched yet.
     failure: Option<(String, Instant)>,
+    /// Loading looks for writers too, but cannot see those of another user.
+    writes: WriteWatch,
 }
 
 fn stamp(path: &std::path::Path) -> Stamp {
@@ -103,6 +106,7 @@ impl Watcher {
             definitions,
             max_file,
             failure: None,
+            writes: WriteWatch::start(),
         }
     }
 
@@ -116,6 +120,7 @@ impl Watcher {
     fn load(&mut self) -> Result<Vec<Loaded>, LoadError> {
         // Before reading, so that a change during the read is seen as one.
         self.seen = self.stamps();
+        self.check_closed()?;
         let loaded = load::files(&self.definitions, self.max_file)?;
         let certificates = loaded
             .iter()
@@ -136,7 +141,19 @@ impl Watcher {
         self.seen = named
             .map(|path| known(path).unwrap_or_else(|| (path.clone(), stamp(path))))
             .collect();
+        for (path, _) in &self.seen {
+            self.writes.watch(path);
+        }
         Ok(loaded)
+    }
+
+    fn check_closed(&mut self) -> Result<(), LoadError> {
+        self.writes.read_events();
+        let mut paths = self.seen.iter().map(|(path, _)| path);
+        match paths.find(|path| self.writes.is_unclosed(path)) {
+            Some(path) => Err(LoadError::still_being_written(path)),
+            None => Ok(()),
+        }
     }
 
     fn watch(&mut self, handler: &Handler, hangups: &mpsc::Receiver<()>) {
@@ -148,6 +165,7 @@ impl Watcher {
         while let asked @ (Ok(()) | Err(mpsc::RecvTimeoutError::Timeout)) =
             hangups.recv_timeout(POLL_INTERVAL)
         {
+            self.writes.read_events();
             let now = self.stamps();
             // Half a file can be valid and lack a guard, so a file must stand still first.
             let is_news = asked.is_ok() || (now != self.seen && now == before);

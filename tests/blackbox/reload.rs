@@ -133,3 +133,48 @@ fn a_description_may_arrive_after_the_file_that_names_it() {
     );
     await_tool(&server, "get_b");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_is_not_loaded_while_its_writer_has_it_open() {
+    use std::io::Write;
+
+    let sandbox = Sandbox::empty().file("a.kdl", &granting("a"));
+    let server = Server::start(&sandbox, "a.kdl");
+    let mut writer = fs::File::create(sandbox.path("a.kdl")).unwrap();
+    write!(writer, "{}", sandbox.fill(&granting("b"))).unwrap();
+    server.process.await_line("a.kdl is still being written");
+    assert_eq!(server.call("get_b", "").status(), 404);
+    assert_eq!(server.call("get_a", "").status(), 200);
+    drop(writer);
+    await_tool(&server, "get_b");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn no_command_loads_a_definition_of_which_a_file_is_open_for_writing() {
+    let spec = Sandbox::openapi("  /a: {$ref: 'paths.yaml'}");
+    let sandbox = Sandbox::granting(r#"inherit "base.kdl"; spec "api.yaml"; can get a { op "a" }"#)
+        .file("base.kdl", "wrap base {}")
+        .file("api.yaml", &spec)
+        .file("paths.yaml", "get: {operationId: a}")
+        .file(
+            "mcp.kdl",
+            r#"wrap m { mcp { command "x" }; spec "s.json"; auth none; can get a { op "a" } }"#,
+        )
+        .file("s.json", r#"{"tools": [{"name": "a", "inputSchema": {}}]}"#);
+    for name in ["test.kdl", "base.kdl", "api.yaml", "paths.yaml", "s.json"] {
+        let check = if name == "s.json" {
+            "check mcp.kdl"
+        } else {
+            "check test.kdl"
+        };
+        let _reader = fs::File::open(sandbox.path(name)).unwrap();
+        let writer = fs::File::options().append(true).open(sandbox.path(name));
+        sandbox
+            .run(check)
+            .fails(5, &[name, "is still being written"]);
+        drop(writer);
+        sandbox.run(check).succeeds();
+    }
+}

@@ -24,12 +24,13 @@ pub struct StaticToken {
     pub value: Sources,
 }
 
-/// With neither, everybody may call, and holds no scope.
+/// With neither tokens nor an issuer, a caller needs no token, and holds no scope.
 #[derive(Default)]
 pub struct Access {
     pub tokens: Vec<StaticToken>,
     pub issuer: Option<Issuer>,
     pub public_url: Option<PublicUrl>,
+    pub admits_only_own_user: bool,
 }
 
 /// What the named tokens say of one that was shown.

@@ -15,6 +15,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::body::{BodyTimeout, Request};
+use super::local_user::OtherUser;
 use super::routes::{HttpOptions, Routes};
 use crate::runtime::workers::Workers;
 use crate::server::{Handler, accept};
@@ -92,16 +93,21 @@ async fn open(stream: TcpStream, routes: Arc<Routes>, admission: Admission) {
     } else {
         routes.options.client_timeout
     };
+    let other_user = if routes.options.access.admits_only_own_user {
+        OtherUser::at_end_of(&stream)
+    } else {
+        None
+    };
     let mut stream = tokio_io_timeout::TimeoutWriter::new(stream);
     stream.set_timeout(Some(timeout));
     let stream = Box::pin(stream);
     let Some(tls) = &routes.options.tls else {
-        return serve(stream, &routes, &admission).await;
+        return serve(stream, &routes, &admission, other_user).await;
     };
     // Boxed, so that a plain connection does not pay for its size.
     Box::pin(async {
         if let Ok(Ok(stream)) = tokio::time::timeout(timeout, tls.accept(stream)).await {
-            serve(stream, &routes, &admission).await;
+            serve(stream, &routes, &admission, other_user).await;
         }
     })
     .await;
@@ -111,6 +117,7 @@ async fn serve(
     stream: impl AsyncRead + AsyncWrite + Unpin,
     routes: &Routes,
     admission: &Admission,
+    other_user: Option<OtherUser>,
 ) {
     if admission.is_past_limit {
         let service = service_fn(|request| routes.turn_away(request).map(Ok::<_, Infallible>));
@@ -123,6 +130,9 @@ async fn serve(
     let timeout = routes.options.client_timeout;
     let answer = |mut request: Request| {
         request.extensions_mut().insert(BodyTimeout(timeout));
+        if let Some(mark) = other_user {
+            request.extensions_mut().insert(mark);
+        }
         routes.answer(request)
     };
     accept::serve_connection(stream, timeout, &routes.handler.lifecycle.stopping, answer).await;

@@ -7,6 +7,7 @@ mod hosts;
 mod jwt;
 mod keys;
 mod listener;
+mod local_user;
 mod mcp;
 mod once;
 mod public_url;

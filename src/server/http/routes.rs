@@ -8,6 +8,7 @@ use http::{Method, StatusCode};
 use super::access::Access;
 use super::body::{self, Request, Response, plain};
 use super::hosts::{self, Hosts};
+use super::local_user::OtherUser;
 use super::once::{self, SpentIds};
 use super::public_url::{METADATA_PATH, PublicUrl};
 use super::{api, mcp, ui};
@@ -167,6 +168,9 @@ impl Routes {
     }
 
     async fn guarded_route(&self, mut request: Request) -> Response {
+        if request.extensions().get::<OtherUser>().is_some() {
+            return api::error(StatusCode::FORBIDDEN, OtherUser::MESSAGE);
+        }
         let is_page =
             self.options.has_ui && request.method() == Method::GET && request.uri().path() == "/";
         match self

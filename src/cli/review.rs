@@ -8,7 +8,7 @@ use super::options::FileLimit;
 use super::print;
 use crate::base::diagnostic::{did_you_mean, quoted};
 use crate::review::log::{Replay, Replayer, Summarizer};
-use crate::review::{self, Diff, Layout};
+use crate::review::{self, Diff, Folders, Layout};
 
 #[derive(clap::Args)]
 struct Output {
@@ -104,9 +104,10 @@ impl Comparison {
 
 pub fn diff(args: DiffArgs) -> Result<(), Exit> {
     let old = crate::formats::load::file(&args.old, args.output.limit.max_file)?.plan;
+    let folders = Folders::of_versions(&args.old, &args.new);
     let new = args.output.limit.load(&[args.new])?.remove(0).plan;
     let mut comparison = Comparison {
-        diff: review::diff(&old, &new),
+        diff: review::diff(&old, &new, &folders),
         replay: None,
     };
     if !args.replay.is_empty() {

@@ -10,6 +10,7 @@ use crate::base::text_file::{self, Access};
 use crate::base::words::count;
 use crate::formats::load;
 use crate::plan::Plan;
+use crate::review::Folders;
 use crate::review::tighten::{
     self, Candidate, Change, Evidence, Guardfile, Proposal, ReplayCheck, Verifier,
 };
@@ -35,8 +36,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<(), Exit> {
     let max_file = args.limit.max_file;
-    let text = load::read(&args.file, max_file)?;
-    let plan = load::compile_within(&args.file, &text, max_file)?.plan;
+    let (loaded, text) = load::file_with_text(&args.file, max_file)?;
+    let plan = loaded.plan;
     let Some(file) = Guardfile::new(&text) else {
         let name = args.file.display();
         return Err(Exit::usage(format!(
@@ -64,6 +65,7 @@ pub fn run(args: Args) -> Result<(), Exit> {
     let verifier = Verifier {
         file: &file,
         plan: &plan,
+        folders: Folders::of_move(&args.file, &args.out),
         out: &args.out,
         way_back: way_back.as_deref(),
         max_file,

@@ -49,6 +49,8 @@ pub enum Expected {
     Allowed {
         sends: Option<Sends>,
         shaped: Option<Shaped>,
+        /// Whether a person must be asked first, or must not. `None` asserts neither.
+        asks: Option<bool>,
     },
     Refused {
         /// Each is an input's name, or a part of a message.

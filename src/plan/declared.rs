@@ -1,6 +1,7 @@
 //! An input schema that the definition spells out. It is enforced beside the bindings' own rules.
 
-use std::sync::OnceLock;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
@@ -10,14 +11,25 @@ use crate::base::json_schema::{self, Kind, SchemaError, Validator, has_type, ref
 #[derive(Debug)]
 pub struct DeclaredSchema {
     pub document: Value,
+    /// If it was made from an API description or a snapshot.
+    pub operation: Option<Arc<DescribedOperation>>,
     /// Compiled on first use: most tools of a large file are never called.
     validator: OnceLock<Result<Validator, SchemaError>>,
+}
+
+/// What it takes to find an operation again: the `spec`, the `spec-root` and the `op`.
+#[derive(Debug)]
+pub struct DescribedOperation {
+    pub file: PathBuf,
+    pub root: Option<PathBuf>,
+    pub op: String,
 }
 
 impl DeclaredSchema {
     pub fn new(document: Value) -> Self {
         Self {
             document,
+            operation: None,
             validator: OnceLock::new(),
         }
     }
@@ -145,6 +157,9 @@ impl DeclaredSchema {
 /// The copy's document may still be changed, so it compiles its own validator.
 impl Clone for DeclaredSchema {
     fn clone(&self) -> Self {
-        Self::new(self.document.clone())
+        Self {
+            operation: self.operation.clone(),
+            ..Self::new(self.document.clone())
+        }
     }
 }

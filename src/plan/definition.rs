@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use super::{Budget, Denials, Extras, GrantWords, Never, Shared, Tls, Tool, ToolDraft, checks};
+use super::{
+    Budget, Denials, Extras, GrantWords, Never, Removal, Shared, Tls, Tool, ToolDraft, checks,
+};
 use crate::base::diagnostic::{Report, Span, Spanned};
 
 /// A definition as a format read it, before any shared rule is checked.
@@ -32,6 +34,7 @@ pub struct Plan {
     pub tools: Vec<Tool>,
     /// They have done their work, and are kept to be shown.
     pub nevers: Vec<Never>,
+    pub removals: Vec<Removal>,
     /// For a guardfile, by the span of the tool's name.
     pub grants: HashMap<Span, GrantWords>,
     pub extras: Extras,
@@ -60,11 +63,11 @@ impl Plan {
             retries,
             files,
         } = draft;
-        let tools: Vec<Tool> = tools
+        let (tools, removed): (Vec<Tool>, Vec<Tool>) = tools
             .into_iter()
             .map(|tool| Tool::new(tool, &shared))
-            .filter(|tool| denials.keeps(tool, report))
-            .collect();
+            .partition(|tool| denials.keeps(tool, report));
+        let removals = Vec::from_iter(removed.iter().map(|tool| denials.removal_of(tool)));
         for tool in &tools {
             checks::tool(tool, &shared, report);
         }
@@ -86,6 +89,7 @@ impl Plan {
             name,
             tools,
             nevers: denials.nevers,
+            removals,
             grants: denials.grants,
             extras,
             tls,

@@ -51,7 +51,7 @@ pub use controls::{
     Controls, DEFAULT_RETRIES, Effect, GRAPHQL_VARIABLES, GraphqlOperation, NextPage, Paginate,
     Selector, Shaping,
 };
-pub use declared::DeclaredSchema;
+pub use declared::{DeclaredSchema, DescribedOperation};
 pub use definition::{Plan, PlanDraft};
 pub use draft::{METHODS, Shared, ToolDraft, Undeclared};
 pub use extras::{Extras, Prompt, PromptArgument, Resource, Withheld};
@@ -64,7 +64,7 @@ pub use lineage::Lineage;
 pub use listing::listed_schema;
 pub use lookup::LookupDraft;
 pub use needs::Need;
-pub use never::{Denials, GrantWords, Never, Operations, PathPattern};
+pub use never::{Denials, GrantWords, Never, Operations, PathPattern, Removal};
 pub use path_template::{PathError, PathTemplate, Piece};
 pub use place::{Place, is_reserved_header};
 pub use restriction::{NamedPlace, RestrictedName, Restriction, Restrictions};

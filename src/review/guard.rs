@@ -37,6 +37,7 @@ pub fn guards_of(plan: &Plan, tool: &Tool) -> Vec<Guard> {
         name: _,
         tools: _,
         nevers: _,
+        removals: _,
         grants: _,
         extras: _,
         files: _,

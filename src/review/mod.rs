@@ -16,6 +16,6 @@ mod subset;
 mod summary;
 pub mod tighten;
 
-pub use diff::{Diff, diff};
+pub use diff::{Diff, Folders, diff};
 pub use explain::explain;
 pub use render::Layout;

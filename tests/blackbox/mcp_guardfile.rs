@@ -180,8 +180,11 @@ fn diff_judges_the_server_the_tool_and_the_snapshot() {
         let mut tools = snapshot();
         edit(&mut tools["tools"][2]);
         sandbox.write("new/tools.json", &tools.to_string());
-        sandbox.write("new/test.kdl", &guardfile(&old));
-        sandbox.run("diff test.kdl new/test.kdl")
+        sandbox.write(
+            "new.kdl",
+            &guardfile(&old).replace("tools.json", "new/tools.json"),
+        );
+        sandbox.run("diff test.kdl new.kdl")
     };
     with_snapshot(|tool| tool["description"] = "New words.".into()).exits(0);
     with_snapshot(|tool| tool["inputSchema"]["$defs"]["Item"]["maximum"] = 5.into()).exits(0);

@@ -25,7 +25,7 @@ const SENDS: &str = r##"sends "PATCH /acme/issues/1" #"{"state":"closed","weight
 const DELETE: &str = r##"call "delete_note" #"{"owner":"acme","id":"a"}"#"##;
 
 /// Each body becomes one test.
-fn run_tests(sandbox: &Sandbox, bodies: &[impl AsRef<str>], options: &str) -> Finished {
+pub fn run_tests(sandbox: &Sandbox, bodies: &[impl AsRef<str>], options: &str) -> Finished {
     let mut text = String::from("definition \"test.kdl\"\n");
     for (index, body) in bodies.iter().enumerate() {
         text += &format!("test \"t{index}\" {{ {} }}\n", body.as_ref());
@@ -43,6 +43,7 @@ fn passing() -> Vec<String> {
         format!(
             r##"claims #"{{"sub":"ann"}}"#; lookup "note" #"{{"by":"bob"}}"#; {DELETE}; refused "your own""##
         ),
+        format!(r##"{CLOSE}; reply #"{{"id":1,"private":2}}"#; result #"{{"id":1}}"#"##),
     ]
 }
 
@@ -54,7 +55,6 @@ fn what_is_true_passes_and_nothing_is_sent() {
         format!(r##"{CLOSE}; sends "PATCH /acme/issues/1" #"{{ "weight": 1.0, "state": "closed" }}"#"##),
         r##"call "close_issue" #"{"owner":"acme","n":1,"why":"a b","tag":"x"}"#
             sends "PATCH /acme/issues/1?tag=x&why=a b" #"{"state":"closed","weight":1}"#"##.into(),
-        format!(r##"{CLOSE}; reply #"{{"id":1,"private":2}}"#; result #"{{"id":1}}"#"##),
         format!(r##"claims #"{{"sub":"ann"}}"#; lookup "note" #"{{"by":"ann"}}"#; {DELETE}; sends "DELETE /acme/notes/a""##),
         format!(r#"lookup "note" "{{}}" status=403; {DELETE}; refused rule="lookup""#),
         r#"absent "delete_repo""#.into(),
@@ -192,7 +192,7 @@ fn a_test_that_is_malformed_or_asserts_nothing_does_not_load() {
     run_tests(&Sandbox::empty(), &passing(), "").fails(5, &["no definition", "a.test.kdl:1:"]);
 }
 
-fn untested(run: Finished) -> Vec<String> {
+pub fn untested(run: Finished) -> Vec<String> {
     let report = run.json();
     let guards = report["guards"][0]["untested"].as_array().unwrap();
     guards
@@ -205,8 +205,8 @@ fn untested(run: Finished) -> Vec<String> {
 fn guards_lists_just_those_that_no_test_misses() {
     let sandbox = Sandbox::granting(GRANTS);
     let run = run_tests(&sandbox, &passing(), "--guards").succeeds();
-    assert_shows(&run.stdout, &["Guards tested: 6 of 6."]);
-    let expected: [&[&str]; 5] = [
+    assert_shows(&run.stdout, &["Guards tested: 8 of 8."]);
+    let expected: [&[&str]; 6] = [
         &[
             "pin on the body key `state`",
             "pin on the body key `weight`",
@@ -214,7 +214,8 @@ fn guards_lists_just_those_that_no_test_misses() {
         &["restrict `owner` to `acme`"],
         &["maximum on `n`"],
         &["scope `write`"],
-        &["require \"Only your own notes.\""],
+        &["require \"Only your own notes.\"", "lookup `note`"],
+        &["returns"],
     ];
     for (index, expected) in expected.into_iter().enumerate() {
         let mut tests = passing();
@@ -360,7 +361,7 @@ fn junit_has_a_case_for_each_test_and_keeps_text_as_text() {
     assert_shows(
         &xml,
         &[
-            r#"<testsuites tests="5" failures="4">"#,
+            r#"<testsuites tests="7" failures="6">"#,
             "close_issue: maximum on `n`",
         ],
     );

@@ -81,14 +81,14 @@ fn read_test(mut node: Reader<'_>, line: usize) -> Option<Test> {
     let given = read_given(&mut node);
     let absent = node.texts("absent");
     let case = read_case(&mut node);
-    let expects = ["sends", "refused", "result"]
+    let expects = ["sends", "refused", "result", "asks", "unasked"]
         .iter()
         .any(|key| node.has(key));
     let has_call = node.has("call");
     if !expects && (has_call || !node.has("absent")) {
         node.error(
             "asserts nothing",
-            "write `call` with `sends`, `refused` or `result`, or write `absent \"TOOL\"`",
+            "write `call` with `sends`, `refused`, `result`, `asks` or `unasked`, or write `absent \"TOOL\"`",
         );
     } else if expects && !has_call {
         node.error("has no `call`", "add `call \"TOOL\" JSON`");
@@ -149,11 +149,23 @@ fn read_case(test: &mut Reader<'_>) -> Option<Case> {
 fn read_expected(test: &mut Reader<'_>) -> Expected {
     let sends = test.block("sends").and_then(read_sends);
     let shaped = read_shaped(test);
+    let asks = read_asks(test);
     let Some(mut node) = test.block("refused") else {
-        return Expected::Allowed { sends, shaped };
+        return Expected::Allowed {
+            sends,
+            shaped,
+            asks,
+        };
     };
     if test.has("sends") || test.has("result") {
         node.error("cannot stand beside `sends` or `result`", "write two tests");
+    }
+    // Every check comes before the question, so `unasked` holds of any refusal.
+    if asks == Some(true) {
+        node.error(
+            "cannot stand beside `asks`, since nobody is asked about a refused call",
+            "write two tests",
+        );
     }
     let causes = node.words();
     let words = Reason::ALL.map(Reason::word);
@@ -168,6 +180,18 @@ fn read_expected(test: &mut Reader<'_>) -> Expected {
     Expected::Refused {
         causes: causes.into_iter().map(|cause| cause.value).collect(),
         rule,
+    }
+}
+
+fn read_asks(test: &mut Reader<'_>) -> Option<bool> {
+    match (test.block("asks"), test.block("unasked")) {
+        (None, None) => None,
+        (Some(_), None) => Some(true),
+        (None, Some(_)) => Some(false),
+        (Some(_), Some(unasked)) => {
+            unasked.error("cannot stand beside `asks`", "keep one");
+            None
+        }
     }
 }
 

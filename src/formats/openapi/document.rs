@@ -27,6 +27,8 @@ pub struct Document {
     pub url: Option<Url>,
     /// Every file that was read for it.
     pub files: Vec<PathBuf>,
+    /// The folder, beside its own, that its references may lead into.
+    pub spec_root: Option<PathBuf>,
     /// Why each reference to a file that was not read leads nowhere.
     unread: HashMap<String, Arc<DocumentError>>,
 }
@@ -59,6 +61,7 @@ impl Document {
         let text = unpack(text_file::bytes(path, limit)?, limit)?;
         let mut document = Self::unlinked(&text)?;
         document.files.push(path.into());
+        document.spec_root = root.map(Into::into);
         let folder = text_file::folder_of(path).canonicalize()?;
         let address = url_of(&folder.join(path.file_name().unwrap_or_default()))?;
         let mut folders = vec![folder];
@@ -88,6 +91,7 @@ impl Document {
             root,
             url: None,
             files: Vec::new(),
+            spec_root: None,
             unread: HashMap::new(),
         })
     }

@@ -3,12 +3,14 @@
 mod names;
 mod pattern;
 mod reach;
+mod removal;
 
 use std::collections::{BTreeSet, HashMap};
 
 use http::Method;
 
 pub use pattern::PathPattern;
+pub use removal::Removal;
 
 use super::{Lineage, Tool};
 use crate::base::diagnostic::{Report, Span, quoted};

@@ -3,20 +3,23 @@
 use std::collections::{HashMap, HashSet};
 
 use super::change::{Changes, Diff, Effect, Side};
+use super::folders::Folders;
 use super::{
-    budget, conditions, couplings, details, guards, lookups, named_inputs, places, restrictions,
+    budget, conditions, couplings, defaults, details, guards, lookups, named_inputs, places,
+    restrictions,
 };
 use crate::base::words;
 use crate::plan::{Extras, Plan, Tool};
 use crate::review::guard::Guard;
 use crate::review::summary;
 
-pub fn diff(old: &Plan, new: &Plan) -> Diff {
+pub fn diff(old: &Plan, new: &Plan, folders: &Folders) -> Diff {
     let mut changes = Changes {
         tool: None,
         list: Vec::new(),
     };
     compare_definitions(old, new, &mut changes);
+    folders.compare_definitions(old, new, &mut changes);
     let loosened = [budget::loosened(old, new), budget::loosened(new, old)];
     let sides = |old_tool, new_tool| {
         [
@@ -40,7 +43,10 @@ pub fn diff(old: &Plan, new: &Plan) -> Diff {
     for tool in &new.tools {
         changes.tool = Some(tool.name());
         match before.remove(tool.name()) {
-            Some(earlier) => compare_tools(sides(earlier, tool), &mut changes),
+            Some(earlier) => {
+                compare_tools(sides(earlier, tool), &mut changes);
+                folders.compare_tools(earlier, tool, &mut changes);
+            }
             None => {
                 changes.add(Effect::Wider, "tool", None, route(tool));
             }
@@ -54,6 +60,8 @@ pub fn diff(old: &Plan, new: &Plan) -> Diff {
         changes.tool = Some(tool.name());
         changes.add(Effect::Narrower, "tool", route(tool), None);
     }
+    changes.tool = None;
+    defaults::compare(old, new, &mut changes);
     changes.list.sort_by_key(|change| change.effect);
     let changes = changes.list;
     let wider = changes.iter().any(|change| change.effect == Effect::Wider);

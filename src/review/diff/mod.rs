@@ -6,9 +6,11 @@ mod budget;
 mod change;
 mod conditions;
 mod couplings;
+mod defaults;
 mod definitions;
 mod details;
 mod fills;
+mod folders;
 mod guards;
 mod lookups;
 mod named_inputs;
@@ -20,3 +22,4 @@ mod wording;
 
 pub use change::{Change, Diff, Effect};
 pub use definitions::diff;
+pub use folders::Folders;

@@ -205,7 +205,7 @@ pub fn goes_to_same_place(a: &Tool, b: &Tool) -> bool {
     is_same && a.method == b.method && has_same_target(a, b)
 }
 
-/// Two versions of a file may lie in different folders.
+/// The folder where a command runs is compared by itself.
 fn has_same_target(a: &Tool, b: &Tool) -> bool {
     let (Target::Mcp(a), Target::Mcp(b)) = (&a.target, &b.target) else {
         return a.target.mcp().is_none() && b.target.mcp().is_none();

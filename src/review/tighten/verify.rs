@@ -8,12 +8,13 @@ use super::layout::Guardfile;
 use super::rewrite::rewrite;
 use crate::formats::load;
 use crate::plan::{Plan, Tool};
-use crate::review::diff::{Effect, diff};
+use crate::review::diff::{Effect, Folders, diff};
 use crate::review::log::{self, Entry, Verdict};
 
 pub struct Verifier<'a> {
     pub file: &'a Guardfile<'a>,
     pub plan: &'a Plan,
+    pub folders: Folders,
     pub out: &'a Path,
     /// From the folder of `out` to that of the file, if they differ.
     pub way_back: Option<&'a Path>,
@@ -32,6 +33,8 @@ pub enum Objection {
     DoesNotLoad(String),
     #[error("`diff` would find `{0}` wider")]
     Wider(String),
+    #[error("it would change the {0}")]
+    Moved(String),
     #[error("it would not take out exactly the unused tools")]
     OtherTools,
 }
@@ -44,9 +47,13 @@ impl Verifier<'_> {
             Objection::DoesNotLoad(first.map(|one| one.message().into()).unwrap_or_default())
         })?;
         let plan = loaded.plan;
-        let mut differences = diff(self.plan, &plan).changes.into_iter();
+        let mut differences = diff(self.plan, &plan, &self.folders).changes.into_iter();
         if let Some(wider) = differences.find(|change| change.effect == Effect::Wider) {
-            return Err(Objection::Wider(wider.subject));
+            return Err(if wider.subject.starts_with(Folders::SUBJECT) {
+                Objection::Moved(wider.subject)
+            } else {
+                Objection::Wider(wider.subject)
+            });
         }
         let mut expected: HashSet<&str> = self.plan.tools.iter().map(Tool::name).collect();
         for change in changes.iter().filter(|change| change.removes_tool()) {

@@ -9,7 +9,10 @@ use serde_json::Value;
 
 use crate::base::json::KeyPath;
 use crate::base::json_schema::StringFormat;
-use crate::plan::{DeclaredSchema, Fill, Rule, Tool, ToolDraft, is_end_of_int32};
+use crate::plan::{
+    DeclaredSchema, Fill, Hole, Quoting, Rule, Template, TextPiece, Tool, ToolDraft, Variable,
+    is_end_of_int32,
+};
 
 struct Keyword {
     /// As a guardfile writes it.
@@ -167,6 +170,13 @@ impl Check {
         let Some(keyword) = KEYWORDS.iter().find(|known| known.name == self.keyword) else {
             return;
         };
+        if self.keyword == "enum" {
+            for binding in &mut tool.bindings {
+                if let Fill::Template(template) = &mut binding.fill {
+                    write_raw(template, &self.input_name());
+                }
+            }
+        }
         let placed = tool
             .bindings
             .iter_mut()
@@ -186,6 +196,36 @@ impl Check {
             let schemas = schemas_at(&declared.value, &self.input);
             let document = copy_without(&declared.value.document, &schemas, keyword.in_schema);
             declared.value = DeclaredSchema::new(document);
+        }
+    }
+}
+
+/// Only an enum lets a string stand in a text unquoted. Without this, every value would be refused once it is gone.
+fn write_raw(template: &mut Template, input: &str) {
+    match template {
+        Template::Fixed(_) => {}
+        Template::Object(members) => {
+            for (_, member) in members {
+                write_raw(member, input);
+            }
+        }
+        Template::List(items) => {
+            for item in items {
+                write_raw(item, input);
+            }
+        }
+        Template::When { then, .. } => write_raw(then, input),
+        Template::Hole(hole) => {
+            let Hole::Text(text) = &mut hole.value else {
+                return;
+            };
+            for piece in &mut text.pieces {
+                if let TextPiece::Value(Variable::Input(name), quoting @ Quoting::Bare) = piece
+                    && name == input
+                {
+                    *quoting = Quoting::Raw;
+                }
+            }
         }
     }
 }

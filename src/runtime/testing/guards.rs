@@ -1,5 +1,6 @@
 //! The guards of a definition, and a tool without one of them.
 
+use std::cell::OnceCell;
 use std::fmt;
 use std::sync::Arc;
 
@@ -7,6 +8,7 @@ use indexmap::IndexMap;
 
 use super::checks::{self, Check};
 use crate::base::diagnostic::{Span, listed, quoted};
+use crate::formats::test_case::{Expected, Test};
 use crate::plan::{Binding, Condition, Fill, Hole, Place, Restriction, Template, Tool};
 
 /// One that is written once is one guard, however many tools it covers.
@@ -22,31 +24,42 @@ pub enum Part<'a> {
     NotEmpty(&'a str),
     Exclusive(&'a [String]),
     Restriction(&'a Arc<Restriction>),
-    /// One glob of a restriction's `except`.
-    Exception(&'a Arc<Restriction>, &'a str),
+    Exception(Exception<'a>),
     Condition(&'a Arc<Condition>),
     Scope(&'a str),
+    /// By its name.
+    Lookup(&'a str),
+    Confirm,
+    JsonPath,
+    Returns,
+    Omit,
+}
+
+/// One glob of a restriction's `except`.
+pub struct Exception<'a> {
+    restriction: &'a Arc<Restriction>,
+    glob: &'a str,
+    /// The restriction without it, which is slow to compile. `None` if that is too complex.
+    wider: OnceCell<Option<Arc<Restriction>>>,
 }
 
 /// Equal for the parts of several tools that come from one line of the definition.
 #[derive(PartialEq, Eq, Hash)]
-enum Origin {
+enum Origin<'a> {
     Shared(*const ()),
-    Within(*const Restriction, String),
+    Within(*const Restriction, &'a str),
     Written(Span, String),
     /// Of one tool alone. It counts the guards before it.
     Own(usize),
 }
 
 pub fn of<'a>(tools: impl Iterator<Item = &'a Tool>, own_schemas: bool) -> Vec<Guard<'a>> {
-    let mut guards: IndexMap<Origin, Guard<'a>> = IndexMap::new();
+    let mut guards: IndexMap<Origin<'a>, Guard<'a>> = IndexMap::new();
     for tool in tools {
         for part in parts_of(tool, own_schemas) {
             let origin = match &part {
                 Part::Restriction(shared) => Origin::Shared(Arc::as_ptr(shared).cast()),
-                Part::Exception(shared, glob) => {
-                    Origin::Within(Arc::as_ptr(shared), (*glob).into())
-                }
+                Part::Exception(one) => Origin::Within(Arc::as_ptr(one.restriction), one.glob),
                 Part::Condition(shared) => Origin::Shared(Arc::as_ptr(shared).cast()),
                 Part::Pin(pin) if pin.span != Span::default() => {
                     Origin::Written(pin.span, pin.to_string())
@@ -103,12 +116,26 @@ fn parts_of(tool: &Tool, own_schema: bool) -> Vec<Part<'_>> {
     );
     parts.extend(controls.conditions.iter().map(Part::Condition));
     parts.extend(controls.scopes.iter().map(|scope| Part::Scope(scope)));
+    for lookup in &tool.lookups {
+        parts.push(Part::Lookup(&lookup.name.value));
+    }
+    let shaping = &controls.shaping;
+    parts.extend(controls.confirm.is_some().then_some(Part::Confirm));
+    parts.extend(shaping.json_path.is_some().then_some(Part::JsonPath));
+    parts.extend(shaping.returns.is_some().then_some(Part::Returns));
+    parts.extend(shaping.omit.is_some().then_some(Part::Omit));
     parts
 }
 
 fn parts_of_restriction(restriction: &Arc<Restriction>) -> impl Iterator<Item = Part<'_>> {
     let globs = restriction.except.globs.iter();
-    let exceptions = globs.map(move |glob| Part::Exception(restriction, glob));
+    let exceptions = globs.map(move |glob| {
+        Part::Exception(Exception {
+            restriction,
+            glob,
+            wider: OnceCell::new(),
+        })
+    });
     [Part::Restriction(restriction)]
         .into_iter()
         .chain(exceptions)
@@ -136,6 +163,37 @@ impl Part<'_> {
             Self::Restriction(_) | Self::Exception(..) => "restriction",
             Self::Condition(_) => "condition",
             Self::Scope(_) => "scope",
+            Self::Lookup(_) => "lookup",
+            Self::Confirm => "confirm",
+            Self::JsonPath | Self::Returns | Self::Omit => "filter",
+        }
+    }
+
+    /// Any other test could fail without the guard only because the rest of the tool depends on it.
+    pub fn can_be_shown_by(&self, test: &Test) -> bool {
+        let expected = test.case.as_ref().map(|case| &case.expected);
+        let is_refusal = matches!(expected, Some(Expected::Refused { .. }));
+        match self {
+            Self::Check(_)
+            | Self::NotEmpty(_)
+            | Self::Exclusive(_)
+            | Self::Restriction(_)
+            | Self::Exception(_)
+            | Self::Condition(_) => is_refusal,
+            Self::Scope(_) => is_refusal || !test.absent.is_empty(),
+            Self::Pin(_) | Self::Lookup(_) => {
+                is_refusal || matches!(expected, Some(Expected::Allowed { sends: Some(_), .. }))
+            }
+            Self::Confirm => matches!(expected, Some(Expected::Allowed { asks: Some(_), .. })),
+            Self::JsonPath | Self::Returns | Self::Omit => {
+                matches!(
+                    expected,
+                    Some(Expected::Allowed {
+                        shaped: Some(_),
+                        ..
+                    })
+                )
+            }
         }
     }
 
@@ -158,11 +216,7 @@ impl Part<'_> {
                     .retain(|other| other.value != *group);
             }),
             Self::Restriction(restriction) => tool.with_restriction_replaced(restriction, None),
-            Self::Exception(restriction, glob) => match restriction.without_exception(glob) {
-                Some(wider) => tool.with_restriction_replaced(restriction, Some(&wider.into())),
-                // It cannot be tried, and so counts as untested.
-                None => tool.clone(),
-            },
+            Self::Exception(exception) => exception.remove_from(tool),
             Self::Condition(condition) => tool.changed(&|draft| {
                 draft
                     .controls
@@ -172,8 +226,34 @@ impl Part<'_> {
             Self::Scope(scope) => tool.changed(&|draft| {
                 draft.controls.scopes.retain(|other| other != scope);
             }),
+            Self::Lookup(name) => without_lookup(tool, name),
+            Self::Confirm => tool.changed(&|draft| draft.controls.confirm = None),
+            Self::JsonPath => tool.changed(&|draft| draft.controls.shaping.json_path = None),
+            Self::Returns => tool.changed(&|draft| draft.controls.shaping.returns = None),
+            Self::Omit => tool.changed(&|draft| draft.controls.shaping.omit = None),
         }
     }
+}
+
+impl Exception<'_> {
+    fn remove_from(&self, tool: &Tool) -> Tool {
+        let compile = || self.restriction.without_exception(self.glob).map(Arc::new);
+        match self.wider.get_or_init(compile) {
+            Some(wider) => tool.with_restriction_replaced(self.restriction, Some(wider)),
+            // It cannot be tried, and so counts as untested.
+            None => tool.clone(),
+        }
+    }
+}
+
+/// The conditions that read it go too, or they would refuse every call.
+fn without_lookup(tool: &Tool, name: &str) -> Tool {
+    let mut weakened = tool.changed(&|draft| {
+        let conditions = &mut draft.controls.conditions;
+        conditions.retain(|condition| condition.paths_in(name).next().is_none());
+    });
+    weakened.lookups.retain(|lookup| lookup.name.value != name);
+    weakened
 }
 
 fn is_same_pin(binding: &Binding, pin: &Binding) -> bool {
@@ -199,7 +279,9 @@ impl fmt::Display for Part<'_> {
                     restriction.wording()
                 )
             }
-            Self::Exception(restriction, glob) => {
+            Self::Exception(Exception {
+                restriction, glob, ..
+            }) => {
                 write!(
                     f,
                     "except {} on {}",
@@ -209,6 +291,11 @@ impl fmt::Display for Part<'_> {
             }
             Self::Condition(condition) => write!(f, "require {:?}", condition.message),
             Self::Scope(scope) => write!(f, "scope {}", quoted(scope)),
+            Self::Lookup(name) => write!(f, "lookup {}", quoted(name)),
+            Self::Confirm => f.write_str("confirm"),
+            Self::JsonPath => f.write_str("json-path"),
+            Self::Returns => f.write_str("returns"),
+            Self::Omit => f.write_str("omit"),
         }
     }
 }

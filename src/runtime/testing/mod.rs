@@ -3,10 +3,13 @@
 mod checks;
 mod compare;
 mod guards;
+mod nevers;
 mod record;
 mod rehearsal;
 mod stand_ins;
 mod verdict;
+
+use std::collections::HashMap;
 
 use serde::Serialize;
 
@@ -41,13 +44,14 @@ pub async fn run(catalog: &Catalog, test: &Test) -> Option<Mismatch> {
 
 /// Removes each guard in turn. The tests must all pass with every guard in place.
 pub async fn try_guards(catalog: &Catalog, tests: &[&Test], own_schemas: bool) -> GuardReport {
+    let tests = TestsByTool::new(tests);
     let all = guards::of(catalog.tools(), own_schemas);
     let mut report = GuardReport {
         total: all.len(),
         untested: Vec::new(),
     };
     for guard in all {
-        if !is_missed(catalog, &guard, tests).await {
+        if !is_missed(catalog, &guard, &tests).await {
             report.untested.push(UntestedGuard {
                 kind: guard.part.kind(),
                 guard: guard.part.to_string(),
@@ -55,19 +59,18 @@ pub async fn try_guards(catalog: &Catalog, tests: &[&Test], own_schemas: bool) -
             });
         }
     }
+    for service in &catalog.services {
+        nevers::try_each(&service.plan, &tests, &mut report);
+    }
     report
 }
 
-async fn is_missed(catalog: &Catalog, guard: &guards::Guard<'_>, tests: &[&Test]) -> bool {
+async fn is_missed(catalog: &Catalog, guard: &guards::Guard<'_>, tests: &TestsByTool<'_>) -> bool {
     for tool in &guard.tools {
-        let names_tool = |test: &&&Test| {
-            test.absent.iter().any(|name| name == tool.name())
-                || test
-                    .case
-                    .as_ref()
-                    .is_some_and(|case| case.tool == tool.name())
-        };
-        let mut concerned = tests.iter().filter(names_tool).peekable();
+        let naming_tool = tests.naming(tool.name()).iter();
+        let mut concerned = naming_tool
+            .filter(|test| guard.part.can_be_shown_by(test))
+            .peekable();
         if concerned.peek().is_none() {
             continue;
         }
@@ -83,4 +86,24 @@ async fn is_missed(catalog: &Catalog, guard: &guards::Guard<'_>, tests: &[&Test]
         }
     }
     false
+}
+
+struct TestsByTool<'a>(HashMap<&'a str, Vec<&'a Test>>);
+
+impl<'a> TestsByTool<'a> {
+    fn new(tests: &[&'a Test]) -> Self {
+        let mut by_tool: HashMap<&str, Vec<&Test>> = HashMap::new();
+        for test in tests {
+            let called = test.case.iter().map(|case| &case.tool);
+            for name in called.chain(&test.absent) {
+                by_tool.entry(name).or_default().push(test);
+            }
+        }
+        Self(by_tool)
+    }
+
+    /// Those that call the tool, or expect it to be absent.
+    fn naming(&self, tool: &str) -> &[&'a Test] {
+        self.0.get(tool).map_or(&[], Vec::as_slice)
+    }
 }

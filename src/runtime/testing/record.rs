@@ -52,7 +52,12 @@ pub async fn write_case(tool: &Tool, input: &Value, caller: &Caller) -> Result<S
         json_string(&input.to_string())
     ));
     let (title, assertion) = match rehearse(tool, input, &caller, &given).await {
-        Ok(sent) => ("sends its request", sends(tool, &sent.request)),
+        Ok(sent) => {
+            if sent.was_asked_about() {
+                nodes.push("asks".into());
+            }
+            ("sends its request", sends(tool, &sent.request))
+        }
         Err(Stop::Error(error)) => ("is refused", refused(&error)?),
         Err(Stop::Unanswered(lookup)) => {
             return Err(format!(

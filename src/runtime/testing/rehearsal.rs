@@ -107,6 +107,11 @@ async fn answer_lookups(
 }
 
 impl Sent<'_> {
+    /// Whether a person had to accept it.
+    pub fn was_asked_about(&self) -> bool {
+        self.tool.controls.confirm.is_some()
+    }
+
     /// What the model gets if the upstream answers with this JSON.
     pub fn result_of(&self, reply: &str) -> CallResult {
         let response = json_response(StatusCode::OK, reply);

@@ -110,7 +110,10 @@ async fn judge_case(
         Ok(tool) => tool,
         Err(error) => return judge_error(case, &error),
     };
-    check_lookup_names(tool, given)?;
+    // A changed tool may have lost the look-up that the test answers.
+    if subject.changed.is_none() {
+        check_lookup_names(tool, given)?;
+    }
     let input = match request::parse_input(&case.input, Limits::default().input) {
         Ok(input) => input,
         Err(error) => return judge_error(case, &error),
@@ -144,7 +147,12 @@ fn check_lookup_names(tool: &Tool, given: &Given) -> Result<(), Mismatch> {
 }
 
 fn judge_sent(case: &Case, sent: &Sent<'_>) -> Result<(), Mismatch> {
-    let Expected::Allowed { sends, shaped } = &case.expected else {
+    let Expected::Allowed {
+        sends,
+        shaped,
+        asks,
+    } = &case.expected
+    else {
         return Err(Mismatch::new(
             show_expected(case),
             compare::show_request(&sent.request, None),
@@ -155,6 +163,11 @@ fn judge_sent(case: &Case, sent: &Sent<'_>) -> Result<(), Mismatch> {
     {
         let got = compare::show_request(&sent.request, Some(sends));
         return Err(Mismatch::new(show_expected(case), got));
+    }
+    if let Some(asks) = *asks
+        && asks != sent.was_asked_about()
+    {
+        return Err(Mismatch::new(show_asking(asks), show_asking(!asks)));
     }
     let Some(Shaped { reply, result }) = shaped else {
         return Ok(());
@@ -210,6 +223,9 @@ fn show_expected(case: &Case) -> String {
         Expected::Allowed {
             sends: Some(sends), ..
         } => compare::show_sends(sends),
+        Expected::Allowed {
+            asks: Some(asks), ..
+        } => show_asking(*asks),
         Expected::Allowed { .. } => "a call that is sent".into(),
         Expected::Refused { causes, rule } => {
             let mut text = String::from("refused");
@@ -221,6 +237,14 @@ fn show_expected(case: &Case) -> String {
             }
             text
         }
+    }
+}
+
+fn show_asking(asks: bool) -> String {
+    if asks {
+        "a call that a person must accept".into()
+    } else {
+        "a call that is sent unasked".into()
     }
 }
 

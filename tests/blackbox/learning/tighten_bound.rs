@@ -120,3 +120,41 @@ fn the_description_is_found_from_another_folder() {
         .run("tighten test.kdl log -o api.yaml --force")
         .fails(5, &["a file that FILE needs"]);
 }
+
+#[test]
+fn out_may_not_lie_where_the_same_words_mean_other_files() {
+    let grant = r#"can list a { path "/a" }"#;
+    let with_token = Sandbox::guardfile(
+        "",
+        &format!(r#"auth bearer {{ value file "token" }}; {grant}"#),
+    );
+    let with_child = r#"wrap t { mcp { command "files" "." }; spec "s.json"; auth none; can list a { op "ls" } }"#;
+    let sandbox = Sandbox::empty()
+        .file("log", &calls(100, "list_a", |_| json!({})))
+        .file(
+            "public/s.json",
+            r#"{"tools": [{"name": "ls", "inputSchema": {}}]}"#,
+        )
+        .file("public/token.kdl", &with_token)
+        .file("public/child.kdl", with_child);
+    for (name, subject) in [("token", "header Authorization"), ("child", "command")] {
+        sandbox
+            .run(&format!("tighten public/{name}.kdl log -o {name}.kdl"))
+            .fails(
+                5,
+                &[
+                    &format!("folder of {subject}"),
+                    "write OUT in the folder of FILE",
+                ],
+            );
+        assert!(!sandbox.path(&format!("{name}.kdl")).exists());
+        // A base stays where it is, and so does all that it names.
+        sandbox.write(
+            "public/heir.kdl",
+            &format!(r#"wrap h {{ inherit "{name}.kdl" }}"#),
+        );
+        sandbox
+            .run("tighten public/heir.kdl log -o heir.kdl --force")
+            .succeeds();
+    }
+}

@@ -22,7 +22,7 @@ use crate::base::diagnostic::{Report, Spanned, quoted};
 use crate::formats::openapi::{
     self, Argument, Document, Endpoint, Operation, Placement, ReplyShape, Schemas,
 };
-use crate::plan::{BaseUrl, Body, DeclaredSchema, Place, Shared, ToolDraft};
+use crate::plan::{BaseUrl, Body, DeclaredSchema, DescribedOperation, Place, Shared, ToolDraft};
 use binder::Binder;
 pub use file::SpecFile;
 use returns::check_fields;
@@ -123,8 +123,19 @@ impl<'d> Spec<'d> {
                 check_fields(setting, fields, "", &shape, op, report);
             }
         }
-        draft.declared = Some(op.span.around(DeclaredSchema::new(schema)));
+        let mut declared = DeclaredSchema::new(schema);
+        declared.operation = self.described_operation(&op.value).map(Arc::new);
+        draft.declared = Some(op.span.around(declared));
         Some(draft)
+    }
+
+    fn described_operation(&self, op: &str) -> Option<DescribedOperation> {
+        let document = self.schemas.document;
+        Some(DescribedOperation {
+            file: document.files.first()?.clone(),
+            root: document.spec_root.clone(),
+            op: op.into(),
+        })
     }
 
     /// An operation's method, and its path as the description has it.

@@ -26,9 +26,9 @@ impl Restriction {
     }
 
     /// `None` if the other exceptions are too complex.
-    pub fn without_exception(&self, gone: &str) -> Option<Self> {
+    pub fn without_exceptions(&self, gone: &[String]) -> Option<Self> {
         let mut others = self.except.globs.clone();
-        others.retain(|glob| glob != gone);
+        others.retain(|glob| !gone.contains(glob));
         Some(Self {
             except: GlobSet::lenient(others)?,
             ..self.clone()

@@ -131,3 +131,17 @@ fn an_enum_is_not_tested_by_the_quoting_that_depends_on_it() {
     tests.push(r##"call "list_a" #"{"t":"users"}"#; refused "t""##);
     run_tests(&sandbox, &tests, "--guards").succeeds();
 }
+
+#[test]
+fn each_glob_of_a_long_deny_list_is_judged_by_itself() {
+    let sandbox = Sandbox::granting(
+        r#"restrict o matches "*" { except "a" "b" "c" "d" "e" "f" "g" "h" "h*" "i" }
+        can list a { path "/{o}" }"#,
+    );
+    let tests = ["a", "c", "d", "e", "f", "h", "i"]
+        .map(|value| format!(r##"call "list_a" #"{{"o":"{value}"}}"#; refused "o""##));
+    assert_eq!(
+        untested(run_tests(&sandbox, &tests, "--guards --output json").exits(1)),
+        ["b", "g", "h", "h*"].map(|glob| format!("except `{glob}` on `o`"))
+    );
+}

@@ -1,6 +1,5 @@
 //! The guards of a definition, and a tool without one of them.
 
-use std::cell::OnceCell;
 use std::fmt;
 use std::sync::Arc;
 
@@ -24,7 +23,6 @@ pub enum Part<'a> {
     NotEmpty(&'a str),
     Exclusive(&'a [String]),
     Restriction(&'a Arc<Restriction>),
-    Exception(Exception<'a>),
     Condition(&'a Arc<Condition>),
     Scope(&'a str),
     /// By its name.
@@ -35,31 +33,21 @@ pub enum Part<'a> {
     Omit,
 }
 
-/// One glob of a restriction's `except`.
-pub struct Exception<'a> {
-    restriction: &'a Arc<Restriction>,
-    glob: &'a str,
-    /// The restriction without it, which is slow to compile. `None` if that is too complex.
-    wider: OnceCell<Option<Arc<Restriction>>>,
-}
-
 /// Equal for the parts of several tools that come from one line of the definition.
 #[derive(PartialEq, Eq, Hash)]
-enum Origin<'a> {
+enum Origin {
     Shared(*const ()),
-    Within(*const Restriction, &'a str),
     Written(Span, String),
     /// Of one tool alone. It counts the guards before it.
     Own(usize),
 }
 
 pub fn of<'a>(tools: impl Iterator<Item = &'a Tool>, own_schemas: bool) -> Vec<Guard<'a>> {
-    let mut guards: IndexMap<Origin<'a>, Guard<'a>> = IndexMap::new();
+    let mut guards: IndexMap<Origin, Guard<'a>> = IndexMap::new();
     for tool in tools {
         for part in parts_of(tool, own_schemas) {
             let origin = match &part {
                 Part::Restriction(shared) => Origin::Shared(Arc::as_ptr(shared).cast()),
-                Part::Exception(one) => Origin::Within(Arc::as_ptr(one.restriction), one.glob),
                 Part::Condition(shared) => Origin::Shared(Arc::as_ptr(shared).cast()),
                 Part::Pin(pin) if pin.span != Span::default() => {
                     Origin::Written(pin.span, pin.to_string())
@@ -85,14 +73,14 @@ fn parts_of(tool: &Tool, own_schema: bool) -> Vec<Part<'_>> {
     for binding in tool.requests().flat_map(|request| &request.bindings) {
         // A fixed value is held to its restriction when the file loads, and no call can break it.
         if !matches!(binding.fill, Fill::Pin(_)) {
-            parts.extend(binding.restrictions.iter().flat_map(parts_of_restriction));
+            parts.extend(binding.restrictions.iter().map(Part::Restriction));
         }
     }
     let varies =
         |binding: &Binding| binding.place.is_body() && !matches!(binding.fill, Fill::Pin(_));
     if tool.bindings.iter().any(varies) {
         let inside = tool.body_restrictions.iter();
-        parts.extend(inside.flat_map(|rule| parts_of_restriction(&rule.restriction)));
+        parts.extend(inside.map(|rule| Part::Restriction(&rule.restriction)));
     }
     parts.extend(
         tool.bindings
@@ -127,20 +115,6 @@ fn parts_of(tool: &Tool, own_schema: bool) -> Vec<Part<'_>> {
     parts
 }
 
-fn parts_of_restriction(restriction: &Arc<Restriction>) -> impl Iterator<Item = Part<'_>> {
-    let globs = restriction.except.globs.iter();
-    let exceptions = globs.map(move |glob| {
-        Part::Exception(Exception {
-            restriction,
-            glob,
-            wider: OnceCell::new(),
-        })
-    });
-    [Part::Restriction(restriction)]
-        .into_iter()
-        .chain(exceptions)
-}
-
 fn is_pin(binding: &Binding) -> bool {
     // It chooses the form of the reply, and is often the description's word.
     if binding.place == Place::Header && binding.name.eq_ignore_ascii_case("accept") {
@@ -160,7 +134,7 @@ impl Part<'_> {
         match self {
             Self::Pin(_) => "pin",
             Self::Check(_) | Self::NotEmpty(_) | Self::Exclusive(_) => "check",
-            Self::Restriction(_) | Self::Exception(..) => "restriction",
+            Self::Restriction(_) => "restriction",
             Self::Condition(_) => "condition",
             Self::Scope(_) => "scope",
             Self::Lookup(_) => "lookup",
@@ -178,7 +152,6 @@ impl Part<'_> {
             | Self::NotEmpty(_)
             | Self::Exclusive(_)
             | Self::Restriction(_)
-            | Self::Exception(_)
             | Self::Condition(_) => is_refusal,
             Self::Scope(_) => is_refusal || !test.absent.is_empty(),
             Self::Pin(_) | Self::Lookup(_) => {
@@ -216,7 +189,6 @@ impl Part<'_> {
                     .retain(|other| other.value != *group);
             }),
             Self::Restriction(restriction) => tool.with_restriction_replaced(restriction, None),
-            Self::Exception(exception) => exception.remove_from(tool),
             Self::Condition(condition) => tool.changed(&|draft| {
                 draft
                     .controls
@@ -231,17 +203,6 @@ impl Part<'_> {
             Self::JsonPath => tool.changed(&|draft| draft.controls.shaping.json_path = None),
             Self::Returns => tool.changed(&|draft| draft.controls.shaping.returns = None),
             Self::Omit => tool.changed(&|draft| draft.controls.shaping.omit = None),
-        }
-    }
-}
-
-impl Exception<'_> {
-    fn remove_from(&self, tool: &Tool) -> Tool {
-        let compile = || self.restriction.without_exception(self.glob).map(Arc::new);
-        match self.wider.get_or_init(compile) {
-            Some(wider) => tool.with_restriction_replaced(self.restriction, Some(wider)),
-            // It cannot be tried, and so counts as untested.
-            None => tool.clone(),
         }
     }
 }
@@ -277,16 +238,6 @@ impl fmt::Display for Part<'_> {
                     "restrict {} to {}",
                     quoted(&restriction.name),
                     restriction.wording()
-                )
-            }
-            Self::Exception(Exception {
-                restriction, glob, ..
-            }) => {
-                write!(
-                    f,
-                    "except {} on {}",
-                    quoted(glob),
-                    quoted(&restriction.name)
                 )
             }
             Self::Condition(condition) => write!(f, "require {:?}", condition.message),

@@ -2,6 +2,7 @@
 
 mod checks;
 mod compare;
+mod exceptions;
 mod guards;
 mod nevers;
 mod record;
@@ -16,9 +17,15 @@ use serde::Serialize;
 pub use record::write_case;
 pub use verdict::Mismatch;
 
+use crate::base::diagnostic::quoted;
 use crate::formats::test_case::Test;
+use crate::plan::Tool;
 use crate::runtime::gateway::Catalog;
+use guards::{Guard, Part};
 use verdict::Subject;
+
+/// A test, with the tool that it names.
+type Trial<'a> = (&'a Tool, &'a Test);
 
 /// A guard that can be removed with every test still passing.
 #[derive(Serialize)]
@@ -51,10 +58,22 @@ pub async fn try_guards(catalog: &Catalog, tests: &[&Test], own_schemas: bool) -
         untested: Vec::new(),
     };
     for guard in all {
-        if !is_missed(catalog, &guard, &tests).await {
+        let trials = tests.able_to_show(&guard);
+        let mut untested = Vec::new();
+        if !is_missed(catalog, &guard.part, &trials).await {
+            untested.push(guard.part.to_string());
+        }
+        if let Part::Restriction(restriction) = guard.part {
+            report.total += restriction.except.globs.len();
+            let name = quoted(&restriction.name);
+            for glob in exceptions::untested(catalog, restriction, &trials).await {
+                untested.push(format!("except {} on {name}", quoted(glob)));
+            }
+        }
+        for text in untested {
             report.untested.push(UntestedGuard {
                 kind: guard.part.kind(),
-                guard: guard.part.to_string(),
+                guard: text,
                 tools: guard.tools.iter().map(|tool| tool.name().into()).collect(),
             });
         }
@@ -65,27 +84,24 @@ pub async fn try_guards(catalog: &Catalog, tests: &[&Test], own_schemas: bool) -
     report
 }
 
-async fn is_missed(catalog: &Catalog, guard: &guards::Guard<'_>, tests: &TestsByTool<'_>) -> bool {
-    for tool in &guard.tools {
-        let naming_tool = tests.naming(tool.name()).iter();
-        let mut concerned = naming_tool
-            .filter(|test| guard.part.can_be_shown_by(test))
-            .peekable();
-        if concerned.peek().is_none() {
-            continue;
-        }
-        let weakened = guard.part.remove_from(tool);
-        let subject = Subject {
-            catalog,
-            changed: Some(&weakened),
-        };
-        for test in concerned {
-            if verdict::judge(&subject, test).await.is_err() {
+async fn is_missed(catalog: &Catalog, part: &Part<'_>, trials: &[Trial<'_>]) -> bool {
+    for of_one_tool in trials.chunk_by(|(a, _), (b, _)| a.name() == b.name()) {
+        let weakened = part.remove_from(of_one_tool[0].0);
+        for (_, test) in of_one_tool {
+            if fails(catalog, &weakened, test).await {
                 return true;
             }
         }
     }
     false
+}
+
+async fn fails(catalog: &Catalog, weakened: &Tool, test: &Test) -> bool {
+    let subject = Subject {
+        catalog,
+        changed: Some(weakened),
+    };
+    verdict::judge(&subject, test).await.is_err()
 }
 
 struct TestsByTool<'a>(HashMap<&'a str, Vec<&'a Test>>);
@@ -100,6 +116,16 @@ impl<'a> TestsByTool<'a> {
             }
         }
         Self(by_tool)
+    }
+
+    fn able_to_show(&self, guard: &Guard<'a>) -> Vec<Trial<'a>> {
+        let mut trials = Vec::new();
+        for &tool in &guard.tools {
+            let tests = self.naming(tool.name()).iter();
+            let able = tests.filter(|test| guard.part.can_be_shown_by(test));
+            trials.extend(able.map(|test| (tool, *test)));
+        }
+        trials
     }
 
     /// Those that call the tool, or expect it to be absent.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use http::HeaderName;
 use serde_json_path::JsonPath;
 
-use super::{Condition, Fields};
+use super::{Condition, Fields, Omit};
 use crate::base::diagnostic::Spanned;
 use crate::base::json::{KeyPath, Query};
 
@@ -68,10 +68,10 @@ pub struct Shaping {
     pub raw: bool,
     /// The reply is to such an operation, and fails the call if it has `errors`.
     pub graphql: Option<GraphqlOperation>,
-    pub fail_when: Option<Spanned<Query>>,
+    pub fail_when: Option<FailWhen>,
     pub json_path: Option<Selector>,
     pub returns: Option<Fields>,
-    pub omit: Option<Fields>,
+    pub omit: Option<Omit>,
     pub reject_empty: bool,
     /// The headers to report, beside the status.
     pub metadata: Option<Vec<HeaderName>>,
@@ -84,25 +84,23 @@ impl Shaping {
         self.json_path.is_some() || self.returns.is_some() || self.omit.is_some()
     }
 
-    /// Whether the value of `query` may be one that the filters choose fields from.
-    /// Shown whole, it would give away the other fields, which the query does not name.
-    pub fn filters_inside(&self, query: &Query) -> bool {
-        query.paths_given().iter().any(|path| self.filters_at(path))
+    /// Whether `json-path` chooses among the items of a list by what they hold.
+    pub fn drops_items(&self) -> bool {
+        let selector = self.json_path.as_ref();
+        selector.is_some_and(|selector| selector.path.to_string().contains('?'))
     }
 
-    fn filters_at(&self, path: &[String]) -> bool {
-        let chooses_inside = |path: &[String]| {
-            let mut choices = [&self.returns, &self.omit].into_iter().flatten();
-            choices.any(|fields| fields.reaches_inside(path))
-        };
-        let Some(selector) = &self.json_path else {
-            return chooses_inside(path);
-        };
-        let steps = selector.path.to_string();
-        let may_select_inside = path.last().is_none_or(|key| steps.contains(key.as_str()));
-        // The fields are named from wherever the selector ends.
-        may_select_inside || (1..path.len()).any(|start| chooses_inside(&path[start..]))
+    /// The fields that `returns` chooses inside `errors`, if it makes such a choice.
+    pub fn returned_of_errors(&self) -> Option<&Fields> {
+        self.returns.as_ref()?.get("errors")?.as_ref()
     }
+}
+
+#[derive(Clone, Debug)]
+pub struct FailWhen {
+    pub query: Spanned<Query>,
+    /// The error carries the reply, filtered as a success would be.
+    pub shows_reply: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -112,6 +110,8 @@ pub struct Selector {
     pub is_singular: bool,
     /// How many times it has `..`.
     pub descents: u32,
+    /// Set if it is keys alone, as `$.data.user` is.
+    pub keys: Option<KeyPath>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! A choice of keys at any depth. Lists on the way need no mention.
 
-/// The keys to keep, or to omit. One with no fields of its own is meant whole.
+/// The keys to keep. One with no fields of its own is meant whole.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Fields(pub Vec<(String, Option<Fields>)>);
 
@@ -21,16 +21,6 @@ impl Fields {
             inside if rest.is_empty() => *inside = None,
             Some(inside) => inside.add(rest),
             None => {}
-        }
-    }
-
-    /// Whether it names some fields inside the value at `path`, and not that value as a whole.
-    pub fn reaches_inside(&self, path: &[String]) -> bool {
-        match path.split_first() {
-            None => true,
-            Some((key, rest)) => {
-                matches!(self.get(key), Some(Some(inside)) if inside.reaches_inside(rest))
-            }
         }
     }
 

@@ -27,6 +27,7 @@ mod listing;
 mod lookup;
 mod needs;
 mod never;
+mod omit;
 mod path_template;
 mod place;
 mod restriction;
@@ -48,8 +49,8 @@ pub use budget::{Budget, RateLimit};
 pub use claim::Claim;
 pub use condition::{Condition, Read};
 pub use controls::{
-    Controls, DEFAULT_RETRIES, Effect, GRAPHQL_VARIABLES, GraphqlOperation, NextPage, Paginate,
-    Selector, Shaping,
+    Controls, DEFAULT_RETRIES, Effect, FailWhen, GRAPHQL_VARIABLES, GraphqlOperation, NextPage,
+    Paginate, Selector, Shaping,
 };
 pub use declared::{DeclaredSchema, DescribedOperation};
 pub use definition::{Plan, PlanDraft};
@@ -65,6 +66,7 @@ pub use listing::listed_schema;
 pub use lookup::LookupDraft;
 pub use needs::Need;
 pub use never::{Denials, GrantWords, Never, Operations, PathPattern, Removal};
+pub use omit::{Omit, Trail};
 pub use path_template::{PathError, PathTemplate, Piece};
 pub use place::{Place, is_reserved_header};
 pub use restriction::{NamedPlace, RestrictedName, Restriction, Restrictions};

@@ -3,7 +3,7 @@
 use super::guard::{Guard, has_default_bucket, retries, tls_sources};
 use super::summary;
 use crate::base::limits::show_size;
-use crate::plan::{GraphqlOperation, Plan, RateLimit, Tool};
+use crate::plan::{Fields, GraphqlOperation, Omit, Plan, RateLimit, Tool};
 
 impl Guard {
     /// Its value in a few words, if it has one.
@@ -42,10 +42,18 @@ impl Guard {
                 GraphqlOperation::Query => "a query, which fails on `errors`".into(),
                 GraphqlOperation::Mutation => "a mutation, which fails on `errors`".into(),
             }),
-            Self::FailWhen => Some(shaping.fail_when.as_ref()?.value.text.clone()),
+            Self::FailWhen => {
+                let fail_when = shaping.fail_when.as_ref()?;
+                let text = &fail_when.query.value.text;
+                Some(if fail_when.shows_reply {
+                    format!("{text}, and the error shows the reply")
+                } else {
+                    text.clone()
+                })
+            }
             Self::JsonPath => Some(shaping.json_path.as_ref()?.path.to_string()),
             Self::Returns => shaping.returns.as_ref().map(summary::of_fields),
-            Self::Omit => shaping.omit.as_ref().map(summary::of_fields),
+            Self::Omit => shaping.omit.as_ref().map(describe_omit),
             Self::IncludeMetadata => {
                 let headers = shaping.metadata.as_ref()?.iter().map(ToString::to_string);
                 list(["status".to_owned()].into_iter().chain(headers), ", ")
@@ -70,6 +78,22 @@ impl Guard {
             }
         }
     }
+}
+
+fn describe_omit(omit: &Omit) -> String {
+    let (mut anywhere, mut anchored) = (Fields::default(), Fields::default());
+    for field in omit.fields() {
+        if field.is_anchored {
+            anchored.add(&field.path);
+        } else {
+            anywhere.add(&field.path);
+        }
+    }
+    let parts = [(anywhere, ""), (anchored, "from the top only: ")]
+        .into_iter()
+        .filter(|(fields, _)| !fields.0.is_empty())
+        .map(|(fields, label)| format!("{label}{}", summary::of_fields(&fields)));
+    parts.collect::<Vec<_>>().join("; ")
 }
 
 fn describe_limit(plan: &Plan, limit: &RateLimit) -> String {

@@ -20,6 +20,7 @@ mod hostile;
 mod http;
 mod http2;
 mod import;
+mod import_credentials;
 mod import_sources;
 mod inherit;
 mod leaks;

@@ -115,12 +115,14 @@ struct Controls {
     selects_user: bool,
     returns: &'static [&'static str],
     omit: &'static [&'static str],
+    is_anchored: bool,
     fail_when: Option<Setting>,
+    shows_rejected: bool,
     /// The inputs `x` and `y` are sent under each other's names.
     swaps_inputs: bool,
 }
 
-const CHOICES: usize = IN_GRANT.len() + 10;
+const CHOICES: usize = IN_GRANT.len() + 12;
 
 impl Controls {
     /// One choice for each control. `None` leaves it out.
@@ -145,6 +147,8 @@ impl Controls {
             selects_user: pick(2) == 1,
             returns: RETURNS[pick(RETURNS.len())],
             omit: OMIT[pick(OMIT.len())],
+            is_anchored: pick(2) == 1,
+            shows_rejected: pick(2) == 1,
             fail_when: pick(CONDITIONS.len() + 1)
                 .checked_sub(1)
                 .map(|index| CONDITIONS[index]),
@@ -179,10 +183,17 @@ impl Controls {
             grant.push(format!("returns \"{}\"", self.returns.join("\" \"")));
         }
         if !self.omit.is_empty() {
-            grant.push(format!("omit \"{}\"", self.omit.join("\" \"")));
+            grant.push(format!(
+                "omit \"{}\" anchored=#{}",
+                self.omit.join("\" \""),
+                self.is_anchored
+            ));
         }
         if let Some((condition, _)) = self.fail_when {
-            grant.push(format!("fail-when \"{condition}\""));
+            grant.push(format!(
+                "fail-when \"{condition}\" show=#{}",
+                self.shows_rejected
+            ));
         }
         format!(
             "wrap t {{\nbase-url \"api.example\"\nauth none\n{}\ncan get a {{\npath \"/a\"\n{}\n}}\n}}\n{}\n",
@@ -201,12 +212,18 @@ impl Controls {
     }
 
     fn shows(&self, field: &str) -> bool {
-        let Some(field) = field.strip_prefix(if self.selects_user { "user." } else { "" }) else {
+        let Some(selected) = field.strip_prefix(if self.selects_user { "user." } else { "" })
+        else {
             return false;
         };
-        let covers = |named: &&str| field == *named || field.starts_with(&format!("{named}."));
+        let covers = |named: &&str| format!("{selected}.").starts_with(&format!("{named}."));
+        let is_omitted = |named: &&str| {
+            covers(named)
+                || *named == field
+                || (!self.is_anchored && selected.ends_with(&format!(".{named}")))
+        };
         (self.returns.is_empty() || self.returns.iter().any(covers))
-            && !self.omit.iter().any(covers)
+            && !self.omit.iter().any(is_omitted)
     }
 
     fn allows(&self) -> BTreeSet<String> {
@@ -245,6 +262,9 @@ impl Controls {
             .filter(|field| self.shows(field) || tested.contains(field));
         allowed.extend(learned.map(|field| format!("knowing {field}")));
         for condition in CONDITIONS {
+            if self.fail_when != Some(*condition) || self.shows_rejected {
+                allowed.insert(format!("seeing a reply where {}", condition.0));
+            }
             let passing = [x, y]
                 .into_iter()
                 .filter(|parameter| self.fail_when != Some(*condition) || *parameter != x);
@@ -262,7 +282,7 @@ fn controls_that_are_not_wider_allow_nothing_new() {
     let narrowed = Cell::new(0);
     let choice = |weight| proptest::option::weighted(weight, any::<Index>());
     // The last few controls decide together what a caller learns, so they are edited more often.
-    let control = prop_oneof![0..CHOICES, CHOICES - 5..CHOICES];
+    let control = prop_oneof![0..CHOICES, CHOICES - 7..CHOICES];
     for_all(
         600,
         (vec(choice(0.3), CHOICES), vec((control, choice(0.9)), 1..3)),

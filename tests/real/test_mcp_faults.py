@@ -28,6 +28,7 @@ GRANTS = """
 can do act { op "act" }
 can get act { op "act"; effect "read" }
 can get name { op "act"; returns "name" }
+can get rest { op "act"; omit "salary" }
 can do bare { op "bare" }
 """
 
@@ -178,9 +179,42 @@ def test_rubbish_is_skipped(server: Server) -> None:
     assert words(server.call("do_act", how="rubbish")) == "done"
 
 
+def test_a_filter_holds_for_errors_and_wrapped_text_and_keeps_digits(server: Server) -> None:
+    for tool in ("get_name", "get_rest"):
+        answer = server.rpc(tool, how="conflict")
+        assert answer.json()["result"]["isError"]
+        assert "taken" in answer.text
+        assert "4242" not in answer.text
+    assert server.rpc("get_rest", how="wrapped").json()["result"]["structuredContent"] == {"content": '{"name":"x"}'}
+    result = server.rpc("get_name", how="digits").json()["result"]
+    assert json.loads(result["content"][-1]["text"]) == {"name": 10**30 + 1}
+    assert "structuredContent" not in result
+
+
+def peak_megabytes(server: Server) -> int:
+    status = Path(f"/proc/{server.process.child.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) // 1024
+
+
+def test_a_large_result_is_not_parsed_into_a_tree(tenon: Tenon) -> None:
+    with tenon.serve_http("m.kdl") as server:
+        assert "of 300000 items" in words(server.call("do_act", how="rows"))
+        assert peak_megabytes(server) < 250
+
+
+def test_a_busy_child_finishes_its_write_before_it_ends(tenon: Tenon) -> None:
+    with tenon.serve_http("m.kdl", "--timeout", "2s") as server:
+        first = pid(server)
+        assert "outcome is unknown" in words(server.call("do_act", how="slow"))
+        assert "Nothing was sent" in words(server.call("do_act", how="pid"))
+        eventually(lambda: not psutil.pid_exists(first), "the busy child to end")
+        assert (tenon.folder / "written").exists()
+        assert pid(server) != first
+
+
 def test_a_frozen_child_is_replaced(server: Server) -> None:
     first = pid(server)
-    assert "outcome is unknown" in words(server.call("do_act", how="freeze"))
+    assert "did not finish within" in words(server.call("get_act", how="freeze"))
     assert "Nothing was sent" in words(server.call("do_act", how="pid"))
     eventually(lambda: not psutil.pid_exists(first), "the frozen child to end")
     assert pid(server) != first
@@ -270,6 +304,15 @@ def serve_at(tenon: Tenon, url: str, path: str) -> AbstractContextManager[Server
     upstream = f'mcp {{ url "{url.removesuffix("/mcp")}{path}" }}\nauth none'
     tenon.write("h.kdl", f'wrap ward mcp h {{\n{upstream}\nspec "m.tools.json"\n{GRANTS}}}\n')
     return tenon.serve_http("h.kdl", "--timeout", "10s")
+
+
+@pytest.mark.parametrize("form", ["", "json-"])
+def test_a_large_result_over_http_is_bounded(tenon: Tenon, url: str, form: str) -> None:
+    with serve_at(tenon, url, "/mcp") as server:
+        assert "of 300000 items" in words(server.call("do_act", how=f"{form}rows"))
+        assert peak_megabytes(server) < 250
+    with tenon.serve_http("h.kdl", "--max-response", "1MB") as server:
+        assert "--max-response" in words(server.call("do_act", how=f"{form}huge"))
 
 
 def test_tools_with_and_without_arguments_share_a_session(tenon: Tenon, url: str) -> None:

@@ -171,9 +171,10 @@ impl Query {
         paths_read(&self.ast)
     }
 
-    /// Of those, the ones that a truthy result can be made of. The others are only tested.
-    pub fn paths_given(&self) -> Vec<Vec<String>> {
-        paths_given(&self.ast)
+    /// Whether it only tests and compares the values at plain paths, and never looks inside one.
+    pub fn looks_inside_no_value(&self) -> bool {
+        // An input could be a guess at a whole object.
+        self.variables.is_empty() && only_tests_plain_paths(&self.ast)
     }
 
     pub fn run(&self, data: &Value) -> Result<Value, String> {
@@ -265,19 +266,19 @@ fn paths_read(ast: &Ast) -> Vec<Vec<String>> {
     }
 }
 
-fn paths_given(ast: &Ast) -> Vec<Vec<String>> {
+fn only_tests_plain_paths(ast: &Ast) -> bool {
     match ast {
-        Ast::Not { .. } => Vec::new(),
-        Ast::And { rhs, .. } => paths_given(rhs),
-        Ast::Or { lhs, rhs, .. } => [paths_given(lhs), paths_given(rhs)].concat(),
-        Ast::Subexpr { lhs, rhs, .. } => match plain_path(lhs) {
-            Some(start) => paths_given(rhs)
-                .into_iter()
-                .map(|rest| [start.clone(), rest].concat())
-                .collect(),
-            None => paths_read(ast),
-        },
-        _ => paths_read(ast),
+        Ast::Literal { .. } => true,
+        Ast::Not { node, .. } => only_tests_plain_paths(node),
+        Ast::And { lhs, rhs, .. } | Ast::Or { lhs, rhs, .. } => {
+            only_tests_plain_paths(lhs) && only_tests_plain_paths(rhs)
+        }
+        // A comparison has become a function that JMESPath itself lacks.
+        Ast::Function { name, args, .. } => {
+            (name == "length" || DEFAULT_RUNTIME.get_function(name).is_none())
+                && args.iter().all(only_tests_plain_paths)
+        }
+        _ => plain_path(ast).is_some(),
     }
 }
 

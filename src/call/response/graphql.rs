@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Response, decode, filtered, keep, omit};
+use super::{Response, decode, error_words, filtered};
 use crate::base::json;
 use crate::call::mask::Masker;
 use crate::call::outcome::{CallError, ErrorKind, Payload};
@@ -26,9 +26,11 @@ impl<'a> Envelope<'a> {
 }
 
 /// A reply that has a failing status and no `errors` is left to the caller.
+/// `is_withheld` says that `fail-when` keeps its data from the model.
 pub fn judge(
     operation: GraphqlOperation,
     shaping: &Shaping,
+    is_withheld: bool,
     response: &Response,
     masker: &Masker,
 ) -> Result<(), CallError> {
@@ -42,11 +44,15 @@ pub fn judge(
             ..
         }) if !is_empty_list(errors) => (
             "with GraphQL errors",
-            Payload::Json(errors_and_data(errors, shaping, response)),
+            Payload::Json(errors_and_data(errors, shaping, is_withheld, response)),
         ),
         None if response.status.is_success() => (
             "but not with a GraphQL reply, which is a JSON object",
-            filtered(shaping, response).unwrap_or_default(),
+            if is_withheld {
+                Payload::Empty
+            } else {
+                filtered(shaping, response).unwrap_or_default()
+            },
         ),
         _ => return Ok(()),
     };
@@ -68,31 +74,26 @@ fn is_empty_list(errors: &RawValue) -> bool {
 }
 
 /// The errors come first, so that a result which is cut keeps them.
-fn errors_and_data(errors: &RawValue, shaping: &Shaping, response: &Response) -> String {
-    let errors = shown_errors(errors, shaping);
-    match shown_data(shaping, response) {
+fn errors_and_data(
+    errors: &RawValue,
+    shaping: &Shaping,
+    is_withheld: bool,
+    response: &Response,
+) -> String {
+    let errors = if shaping.filters() || is_withheld {
+        words_of(errors, shaping).unwrap_or_else(|| "\"withheld\"".into())
+    } else {
+        errors.get().into()
+    };
+    match shown_data(shaping, response).filter(|_| !is_withheld) {
         Some(data) => format!(r#"{{"errors":{errors},"data":{data}}}"#),
         None => format!(r#"{{"errors":{errors}}}"#),
     }
 }
 
-/// They are shown whether or not `returns` names them, but it and `omit` can take fields out of them.
-fn shown_errors(errors: &RawValue, shaping: &Shaping) -> String {
-    let mut text = Some(errors.get().to_owned());
-    let returns = shaping.returns.as_ref();
-    if let Some(Some(fields)) = returns.and_then(|fields| fields.get("errors")) {
-        text = keep::keep(fields, errors.get());
-    }
-    match shaping
-        .omit
-        .as_ref()
-        .and_then(|fields| fields.get("errors"))
-    {
-        Some(Some(fields)) => text = text.and_then(|text| omit::omit(fields, &text)),
-        Some(None) => text = None,
-        None => {}
-    }
-    text.unwrap_or_else(|| "\"withheld\"".into())
+fn words_of(errors: &RawValue, shaping: &Shaping) -> Option<String> {
+    let words = error_words::of_json(shaping, &format!(r#"{{"errors":{errors}}}"#))?;
+    Some(Envelope::read(&words)?.errors?.get().to_owned())
 }
 
 /// Filtered like a success, or a caller who can cause an error could see everything.

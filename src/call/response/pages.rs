@@ -6,7 +6,7 @@ use super::{Response, decode};
 use crate::base::diagnostic::quoted;
 use crate::base::json;
 use crate::call::request::Request;
-use crate::plan::{Place, Tool};
+use crate::plan::{Fields, Omit, Place, Shaping, Tool};
 
 const TOTAL_HEADERS: [&str; 3] = ["x-total-count", "x-total", "total-count"];
 const TOTAL_KEYS: [&str; 7] = [
@@ -140,6 +140,25 @@ pub fn says_more(members: &[(String, &str)]) -> bool {
         .any(|(key, value)| (key == "has_more" && *value == "true") || key == "@odata.nextLink")
 }
 
+/// Whether a filter keeps the total from the model, so that no notice may tell it either.
+/// `members` are those of a page's body.
+pub fn hides_total(shaping: &Shaping, members: &[(String, &str)]) -> bool {
+    let is_total = |key: &str| key == "total" || TOTAL_KEYS.contains(&key);
+    let is_hidden = |key: &String| {
+        let is_returned = |fields: &Fields| matches!(fields.get(key), Some(None));
+        shaping.json_path.is_some()
+            || !shaping.returns.as_ref().is_none_or(is_returned)
+            || (shaping.omit.as_ref()).is_some_and(|omit| omit.takes_out(std::slice::from_ref(key)))
+    };
+    // A header may repeat the total that these take out of the body.
+    let mut omitted = shaping.omit.iter().flat_map(Omit::fields);
+    omitted.any(|field| field.path.last().is_some_and(|key| is_total(key)))
+        || shaping.drops_items()
+        || members
+            .iter()
+            .any(|(key, _)| is_total(key) && is_hidden(key))
+}
+
 /// Tells the model that a reply is only a part of the whole.
 pub fn notice(
     tool: &Tool,
@@ -161,7 +180,11 @@ pub fn notice(
     if let (Some(count), Some(total)) = (count, response.total(&members))
         && count < total
     {
-        sentences.push(format!("This page has {count} of {total} items."));
+        sentences.push(if hides_total(&tool.controls.shaping, &members) {
+            "This page has only some of the items.".into()
+        } else {
+            format!("This page has {count} of {total} items.")
+        });
     }
     if let Some(link) = response.next_link() {
         sentences.push("More pages follow.".into());

@@ -1,10 +1,9 @@
 //! The result of an MCP server's tool, as a reply.
 
-use bytes::Bytes;
 use http::{HeaderMap, StatusCode};
 use serde::de::IgnoredAny;
 
-use super::{Response, decode};
+use super::Response;
 use crate::base::json;
 use crate::call::mask::{MASKED_NOTICE, Masker};
 use crate::call::reply::{Block, Content, Payload, Reply, Wrapping};
@@ -16,21 +15,31 @@ pub struct ToolResult {
 }
 
 /// Its body is what `returns` and `fail-when` read: the structured result, or else the text.
-pub fn response(content: Content, is_error: bool) -> Response {
+pub fn response(result: ToolResult) -> Response {
+    let content = &result.content;
     let body = content
         .structured
         .clone()
-        .unwrap_or_else(|| joined_text(&content));
+        .unwrap_or_else(|| joined_text(content));
     Response {
-        tool_result: Some(Box::new(ToolResult { content, is_error })),
+        tool_result: Some(Box::new(result)),
         ..Response::new(StatusCode::OK, HeaderMap::new(), body.into())
     }
 }
 
-pub fn binary(media_type: &str, bytes: Bytes) -> Payload {
-    Payload::Binary {
-        media_type: decode::type_of_bytes(media_type.parse().ok().as_ref(), &bytes).into(),
-        bytes,
+impl ToolResult {
+    pub fn error(text: String) -> Self {
+        let block = Block {
+            payload: Payload::Text(text),
+            wrapping: Wrapping::None,
+        };
+        Self {
+            content: Content {
+                blocks: vec![block],
+                structured: None,
+            },
+            is_error: true,
+        }
     }
 }
 
@@ -57,6 +66,7 @@ pub fn add_filtered(reply: &mut Reply, original: &Content) {
     if let Payload::Json(text) = &reply.payload
         && original.structured.is_some()
         && text.starts_with('{')
+        && !loses_digits_when_parsed(text)
     {
         reply.content = Some(Box::new(Content {
             blocks: vec![Block {
@@ -66,6 +76,20 @@ pub fn add_filtered(reply: &mut Reply, original: &Content) {
             structured: Some(text.clone()),
         }));
     }
+}
+
+/// `structuredContent` leaves as a parsed value. Where that would change a number, the text stands alone.
+fn loses_digits_when_parsed(text: &str) -> bool {
+    /// A double holds any number with this many digits.
+    const EXACT_DIGITS: usize = 15;
+    json::tokens(text).any(|(token, range)| {
+        let word = &text[range];
+        token == json::Token::Word
+            && word.bytes().filter(u8::is_ascii_digit).count() > EXACT_DIGITS
+            && !word
+                .parse::<serde_json::Number>()
+                .is_ok_and(|number| number.to_string() == word)
+    })
 }
 
 fn mask(block: &Block, masker: &Masker) -> Block {
@@ -107,6 +131,16 @@ fn joined_text(content: &Content) -> String {
     let texts = content
         .blocks
         .iter()
+        .filter_map(|block| block.payload.text());
+    texts.collect::<Vec<_>>().join("\n")
+}
+
+/// Of the text blocks alone.
+pub(super) fn plain_text(content: &Content) -> String {
+    let texts = content
+        .blocks
+        .iter()
+        .filter(|block| block.wrapping == Wrapping::None)
         .filter_map(|block| block.payload.text());
     texts.collect::<Vec<_>>().join("\n")
 }

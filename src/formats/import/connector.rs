@@ -127,6 +127,9 @@ pub fn operation(
             out["pins"][place.word()][name] = json!({ "env": variables.name(scheme, Role::Key) });
         }
     }
+    if !entry.omit.is_empty() {
+        out["omit"] = json!(entry.omit);
+    }
     out["input_schema"] = input_schema;
     let mut text = String::new();
     json::readable(&out, 2, &mut text);

@@ -22,6 +22,8 @@ pub struct Entry<'a, 'd> {
     pub endpoint: &'a Endpoint<'d>,
     pub operation: Operation,
     pub has_extra_fields: bool,
+    /// The reply's fields that hold a credential, as `omit` takes them.
+    pub omit: Vec<String>,
     pub own_server: Option<String>,
     /// Its own, or else those of the head.
     pub schemes: Requirement<'d>,

@@ -82,6 +82,11 @@ fn auth(
     }
 }
 
+pub fn omit_node(paths: &[String]) -> Option<String> {
+    let paths: Vec<_> = paths.iter().map(|path| kdl_string(path)).collect();
+    (!paths.is_empty()).then(|| format!("omit {}", paths.join(" ")))
+}
+
 pub struct Grants<'d> {
     namer: Namer,
     uses_of_id: HashMap<&'d str, usize>,
@@ -146,6 +151,7 @@ impl<'d> Grants<'d> {
                 nodes.push(format!("pin {{ {} {name} env {variable} }}", place.word()));
             }
         }
+        nodes.extend(omit_node(&entry.omit));
         let comment = match endpoint.summary() {
             Some(summary) => format!("{}: {summary}", endpoint.route()),
             None => endpoint.route(),

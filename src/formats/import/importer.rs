@@ -3,13 +3,15 @@
 use std::fmt;
 
 use super::connector;
+use super::credential_fields::CredentialFields;
 use super::entry::{Entry, Head};
 use super::signing;
 use super::variables::Variables;
 use crate::base::diagnostic::{Diagnostic, listed, quoted};
 use crate::formats::load::{self, LoadError};
 use crate::formats::openapi::{
-    self, Endpoint, Operation, OperationError, Placement, Schemas, Security, ServerError,
+    self, Endpoint, Operation, OperationError, Placement, ReplyShape, Schemas, Security,
+    ServerError,
 };
 use crate::plan::{BaseUrl, Place};
 
@@ -45,6 +47,7 @@ impl fmt::Display for Skip {
 
 pub struct Importer<'d> {
     pub schemas: Schemas<'d>,
+    pub credential_fields: CredentialFields<'d>,
     /// For the schema of each operation.
     pub byte_budget: usize,
     /// What the operator put in the main server's place.
@@ -107,6 +110,7 @@ impl<'d> Importer<'d> {
         let is_auth_optional = schemes.len() == 1 && self.security.is_optional(endpoint);
         let entry = Entry {
             endpoint,
+            omit: self.credentials_in_reply(endpoint, &operation),
             operation,
             has_extra_fields,
             own_server,
@@ -123,6 +127,23 @@ impl<'d> Importer<'d> {
                 .push(format!("{}: {caveat}", quoted(&endpoint.name)));
         }
         Ok((entry, text))
+    }
+
+    fn credentials_in_reply(
+        &mut self,
+        endpoint: &Endpoint<'d>,
+        operation: &Operation,
+    ) -> Vec<String> {
+        if endpoint.method == http::Method::HEAD {
+            return Vec::new();
+        }
+        let arguments = operation.arguments.iter();
+        let query_names: Vec<&str> = arguments
+            .filter(|argument| argument.place == Place::Query)
+            .map(|argument| argument.wire_name.as_str())
+            .collect();
+        let reply = ReplyShape::of(endpoint, self.schemas.document);
+        self.credential_fields.of(reply.schemas(), &query_names)
     }
 
     fn own_server(&mut self, endpoint: &Endpoint<'d>) -> Result<Option<String>, Skip> {

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::credential_fields::CredentialFields;
+use super::guardfile::omit_node;
 use crate::base::characters::is_hidden;
 use crate::base::diagnostic::quoted;
 use crate::base::json_schema;
@@ -89,13 +91,23 @@ fn grant(tool: &Value, namer: &mut Namer) -> String {
     if tool["annotations"]["readOnlyHint"] == true {
         comment += " (The server says that it only reads.)";
     }
+    let mut nodes = vec![format!("op {}", kdl_string(op))];
+    nodes.extend(omit_node(&credentials_in(&tool["outputSchema"])));
     format!(
-        "\n    // {}\n    /-can {} {} {{ op {} }}\n",
+        "\n    // {}\n    /-can {} {} {{ {} }}\n",
         comment.replace(is_hidden, " "),
         kdl_word(verb),
         kdl_word(resource),
-        kdl_string(op)
+        nodes.join("; ")
     )
+}
+
+fn credentials_in(result: &Value) -> Vec<String> {
+    let follow = |schema| match json_schema::reference(schema) {
+        Some(reference) => json_schema::resolve(result, reference),
+        None => Some(schema),
+    };
+    CredentialFields::new(follow).of(&[result], &[])
 }
 
 /// `delete-file` and `deleteFile` become `delete_file`, so that `never delete "*"` finds them.
@@ -165,6 +177,18 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_grant_omits_the_credentials_in_its_result() {
+        let hook = json!({ "properties": { "apiKey": { "type": "string" }, "id": {} } });
+        let result = json!({ "properties": { "hook": { "$ref": "#/$defs/Hook" } }, "$defs": { "Hook": hook } });
+        let tool = json!({ "name": "get_hook", "outputSchema": result });
+        let text = grant(&tool, &mut Namer::default());
+        assert!(
+            text.contains(r#"{ op "get_hook"; omit "apiKey" }"#),
+            "{text}"
+        );
+    }
 
     #[test]
     fn a_grant_has_the_verb_of_its_tool() {

@@ -1,6 +1,7 @@
 //! Writes a connector or a guardfile from an API description.
 
 mod connector;
+mod credential_fields;
 mod entry;
 mod guardfile;
 mod importer;
@@ -15,6 +16,7 @@ pub use selection::Selection;
 use crate::base::diagnostic::either;
 use crate::formats::openapi::{self, Document, Endpoint, Schemas, Security, UnknownScheme};
 use crate::plan::BaseUrl;
+use credential_fields::CredentialFields;
 use entry::{Base, Head};
 use importer::Importer;
 use variables::{Variable, Variables};
@@ -132,6 +134,7 @@ fn importer<'d>(
         .filter(|endpoint| !endpoint.method.is_safe());
     Importer {
         schemas: Schemas::new(document),
+        credential_fields: CredentialFields::new(|schema| document.follow(schema).ok()),
         byte_budget: openapi::schema_byte_budget(writes.count()),
         replacement: options.base_url.clone().map(BaseUrl::Fixed),
         head: Head {

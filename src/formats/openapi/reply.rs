@@ -1,12 +1,24 @@
 //! The fields that a description says an operation answers with.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::lenient::{items_of, members_of};
 use super::{Document, Endpoint};
+use crate::base::json;
+
+/// The keywords whose schemas describe the same value, or the items of its list.
+pub const INNER_SCHEMAS: [&str; 7] = [
+    "allOf",
+    "anyOf",
+    "oneOf",
+    "then",
+    "else",
+    "items",
+    "prefixItems",
+];
 
 /// The schemas of one value in a successful reply.
 pub struct ReplyShape<'d> {
@@ -31,6 +43,38 @@ impl<'d> ReplyShape<'d> {
             );
         }
         Self { document, schemas }
+    }
+
+    pub fn schemas(&self) -> &[&'d Value] {
+        &self.schemas
+    }
+
+    /// The fields at any depth, nearest first.
+    pub fn nested_fields(&self) -> impl Iterator<Item = (&'d str, Self)> {
+        let document = self.document;
+        let mut seen = HashSet::new();
+        let mut pending = VecDeque::from(self.schemas.clone());
+        let schemas = std::iter::from_fn(move || {
+            loop {
+                let schema = pending.pop_front()?;
+                if !seen.insert(std::ptr::from_ref(schema)) {
+                    continue;
+                }
+                pending.extend(document.follow(schema));
+                for keyword in ["properties", "patternProperties"] {
+                    pending.extend(members_of(&schema[keyword]).map(|(_, inner)| inner));
+                }
+                for keyword in INNER_SCHEMAS.into_iter().chain(["additionalProperties"]) {
+                    pending.extend(schema.get(keyword).map(json::each).unwrap_or_default());
+                }
+                return Some(schema);
+            }
+        });
+        let fields = schemas.flat_map(|schema| members_of(&schema["properties"]));
+        fields.map(move |(name, property)| {
+            let schemas = vec![property];
+            (name.as_str(), Self { document, schemas })
+        })
     }
 
     /// Looks through arrays, as `returns` does. `None` unless the description lists every field.

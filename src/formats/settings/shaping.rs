@@ -6,10 +6,10 @@ use serde_json_path::JsonPath;
 use super::block::{Block, to_text};
 use crate::base::help::Help;
 
-use crate::base::diagnostic::{Spanned, quoted};
+use crate::base::diagnostic::quoted;
 use crate::base::json::{self, KeyPath, Query};
 use crate::base::limits::{JSON_DEPTH, parse_size};
-use crate::plan::{Fields, Selector, Shaping};
+use crate::plan::{FailWhen, Fields, Omit, Selector, Shaping};
 
 const DEFAULT_METADATA: [&str; 4] = ["content-type", "location", "etag", "last-modified"];
 
@@ -23,13 +23,16 @@ pub fn read<'a>(tool: &mut impl Block<'a>) -> Shaping {
         max_result: read_max_result(tool),
         raw: tool.flag("raw-response").unwrap_or_default(),
         reject_empty: tool.flag("reject-empty").unwrap_or_default(),
-        returns: read_fields(tool, "returns"),
-        omit: read_fields(tool, "omit"),
+        returns: read_returns(tool),
+        omit: read_omit(tool),
         ..Shaping::default()
     };
     if let Some(mut response) = tool.block("response") {
         shaping.json_path = response.parsed_text("json-path", parse_selector);
         shaping.metadata = read_metadata(&mut response);
+    }
+    if let (Some(omit), Some(selector)) = (&mut shaping.omit, &shaping.json_path) {
+        add_paths_below(selector, omit);
     }
     if shaping.raw {
         check_nothing_reads_json(tool, &shaping);
@@ -37,19 +40,75 @@ pub fn read<'a>(tool: &mut impl Block<'a>) -> Shaping {
     shaping
 }
 
-fn read_fields<'a>(tool: &mut impl Block<'a>, key: &'static str) -> Option<Fields> {
+fn read_returns<'a>(tool: &mut impl Block<'a>) -> Option<Fields> {
     let mut fields = None;
-    for path in tool.parsed_texts(key, parse_path) {
+    for path in tool.parsed_texts("returns", parse_path) {
         fields.get_or_insert_with(Fields::default).add(&path);
     }
     fields
 }
 
-fn read_fail_when<'a>(tool: &mut impl Block<'a>) -> Option<Spanned<Query>> {
-    let text = tool.text("fail-when")?;
-    let span = text.span;
-    let query = tool.parsed("fail-when", Some(text), Query::parse_with_variables)?;
-    Some(span.around(query))
+fn read_omit<'a>(tool: &mut impl Block<'a>) -> Option<Omit> {
+    let mut omit = Omit::default();
+    let blocks = tool.blocks("omit");
+    if blocks.is_empty() {
+        // A property, or an empty list.
+        for path in tool.parsed_texts("omit", parse_omitted_path) {
+            omit.add(path, false);
+        }
+    }
+    for mut block in blocks {
+        let values = Vec::from_iter(std::iter::from_fn(|| block.unnamed()));
+        if values.is_empty() && !block.has("fields") {
+            block.error("lists nothing", "list one or more, or remove it");
+        }
+        let mut texts = block.texts("fields");
+        texts.extend(
+            values
+                .into_iter()
+                .filter_map(|value| block.shown_text("omit", value)),
+        );
+        let is_anchored = block.flag("anchored").unwrap_or_default();
+        for text in texts {
+            if let Some(path) = block.parsed("omit", Some(text), parse_omitted_path) {
+                omit.add(path, is_anchored);
+            }
+        }
+    }
+    Some(omit).filter(|omit| !omit.fields().is_empty())
+}
+
+/// `omit` reads what the selector has chosen. Beside `$.data`, `data.ssn` must not miss the `ssn` there.
+fn add_paths_below(selector: &Selector, omit: &mut Omit) {
+    let steps = selector.path.to_string();
+    let steps: Vec<&str> = steps.split(['.', '[', ']', '\'', '"', ',']).collect();
+    for field in omit.clone().fields() {
+        for (index, key) in field.path.iter().enumerate() {
+            let rest = &field.path[index + 1..];
+            if steps.contains(&key.as_str()) && !rest.is_empty() && !omit.takes_out(rest) {
+                omit.add(rest.into(), true);
+            }
+        }
+    }
+}
+
+fn read_fail_when<'a>(tool: &mut impl Block<'a>) -> Option<FailWhen> {
+    let (text, shows_reply) = match tool.block("fail-when") {
+        Some(mut block) => {
+            let text = match block.unnamed() {
+                Some(value) => block.shown_text("fail-when", value),
+                None => block.required_text("that"),
+            };
+            (text, block.flag("show").unwrap_or_default())
+        }
+        None => (tool.text("fail-when"), false),
+    };
+    let span = text.as_ref()?.span;
+    let query = tool.parsed("fail-when", text, Query::parse_with_variables)?;
+    Some(FailWhen {
+        query: span.around(query),
+        shows_reply,
+    })
 }
 
 fn read_max_result<'a>(tool: &mut impl Block<'a>) -> Option<usize> {
@@ -89,6 +148,38 @@ pub fn parse_path(text: &str) -> Result<KeyPath, Help> {
     Ok(keys)
 }
 
+/// A path in another notation would match nothing, and leave its field in every reply.
+fn parse_omitted_path(text: &str) -> Result<KeyPath, Help> {
+    let is_pointer = text.starts_with('/') || text.starts_with("#/");
+    let has_index = text.split('[').skip(1).any(|after| {
+        after.starts_with(|next: char| next.is_ascii_digit() || matches!(next, '\'' | '"' | '?'))
+    });
+    if is_pointer || has_index || text.starts_with("$.") || text.starts_with("$[") {
+        let separators: &[char] = if is_pointer {
+            &['/']
+        } else {
+            &['.', '[', ']', '\'', '"']
+        };
+        let keys: Vec<String> = text
+            .split(separators)
+            .filter(|key| !["", "#", "$", "*", "-"].contains(key) && key.parse::<usize>().is_err())
+            .map(|key| key.replace("~1", "/").replace("~0", "~"))
+            .collect();
+        return Err(Help::new(format!(
+            "write keys joined by dots: {}; arrays on the way need no mention",
+            quoted(&keys.join("."))
+        )));
+    }
+    if text.contains('*') {
+        return Err(Help::new(
+            "write each key in full, such as `user.token`; it matches at any depth, and arrays on the way need no mention",
+        ));
+    }
+    // `\/` starts a key whose first character is a slash.
+    let escaped = text.strip_prefix('\\').filter(|rest| rest.starts_with('/'));
+    parse_path(escaped.unwrap_or(text))
+}
+
 fn parse_selector(text: &str) -> Result<Selector, Help> {
     let levels = text.matches(['(', '?', '!']).count();
     if text.len() > MAX_SELECTOR_BYTES || levels > MAX_SELECTOR_LEVELS {
@@ -106,7 +197,14 @@ fn parse_selector(text: &str) -> Result<Selector, Help> {
         path,
         is_singular: JsonPath::parse(&format!("$[?{text} == 0]")).is_ok(),
         descents: text.matches("..").count() as u32,
+        keys: plain_keys(text),
     })
+}
+
+fn plain_keys(selector: &str) -> Option<KeyPath> {
+    let keys = selector.split('.').skip(1);
+    let is_plain = !selector.contains(['[', '*', ' ']) && !selector.contains("..");
+    is_plain.then(|| keys.map(String::from).collect())
 }
 
 /// `true`, or the names of headers.

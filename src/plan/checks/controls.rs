@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 
 use crate::base::diagnostic::{Report, Spanned, did_you_mean, quoted};
 use crate::base::json::KeyPath;
-use crate::plan::{Paginate, Place, Tool, wire_name};
+use crate::plan::{FailWhen, Paginate, Place, Tool, wire_name};
 
 pub fn check(tool: &Tool, report: &Report) {
     for group in &tool.controls.exclusive {
@@ -36,7 +36,7 @@ fn check_named_inputs(tool: &Tool, report: &Report) {
             report.error(*span, message, suggest_input(tool, name));
         }
     }
-    let Some(query) = &tool.controls.shaping.fail_when else {
+    let Some(FailWhen { query, .. }) = &tool.controls.shaping.fail_when else {
         return;
     };
     for name in &query.value.variables {

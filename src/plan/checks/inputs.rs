@@ -87,7 +87,7 @@ fn is_read(tool: &Tool, input: &Input) -> bool {
         .shaping
         .fail_when
         .iter()
-        .flat_map(|query| &query.value.variables);
+        .flat_map(|fail_when| &fail_when.query.value.variables);
     is_in_template
         || in_conditions.any(|path| path.starts_with(&input.path) || input.path.starts_with(path))
         || in_fail_when.into_iter().any(|name| input.path.is_key(name))

@@ -8,7 +8,7 @@ use super::places::places_reading;
 use super::{budget, couplings, details};
 use crate::base::json::Query;
 use crate::base::limits::DEFAULT_RESULT;
-use crate::plan::{Fields, Shaping, Tool};
+use crate::plan::{Fields, Omit, Shaping, Tool};
 use crate::review::guard::{self, Guard, guards_of};
 use crate::review::shape::Shape;
 use crate::review::subset::is_within;
@@ -73,11 +73,17 @@ impl Guard {
                 !before.shaping.filters()
                     || self.describe(old.plan, old.tool) == self.describe(new.plan, new.tool)
             }
-            Self::Returns => keeps_no_more(
-                before.shaping.returns.as_ref(),
-                after.shaping.returns.as_ref(),
-            ),
-            Self::Omit => omits_no_less(before.shaping.omit.as_ref(), after.shaping.omit.as_ref()),
+            Self::Returns => {
+                let (old, new) = (&before.shaping, &after.shaping);
+                // Where it does not name `errors`, an error shows all the words in them.
+                keeps_no_more(old.returns.as_ref(), new.returns.as_ref())
+                    && keeps_no_more(old.returned_of_errors(), new.returned_of_errors())
+            }
+            Self::Omit => match (&before.shaping.omit, &after.shaping.omit) {
+                (None, _) => true,
+                (Some(_), None) => false,
+                (Some(old), Some(new)) => new.covers(old),
+            },
             Self::IncludeMetadata => match (&before.shaping.metadata, &after.shaping.metadata) {
                 (_, None) => true,
                 (None, Some(_)) => false,
@@ -109,11 +115,6 @@ impl Guard {
             Self::FailWhen => {
                 let mut found = details::of_input_places(old.tool, new.tool);
                 found.extend(details::of_declared_schemas(old.tool, new.tool));
-                let before = how_value_is_shown(&old.tool.controls.shaping);
-                let after = how_value_is_shown(&new.tool.controls.shaping);
-                if before != after {
-                    found.push(format!("its value: {before} → {after}"));
-                }
                 found
             }
             Self::RateLimit => budget::details(old, new),
@@ -195,15 +196,13 @@ fn keeps_failure_condition(old: &Tool, new: &Tool) -> bool {
     ) {
         (None, None) => true,
         // Whether a call fails tells the caller something about each field that the condition reads.
-        (None, Some(added)) => reads_only_what_is_shown(&added.value, &old.controls.shaping),
+        (None, Some(added)) => reads_only_what_is_shown(&added.query.value, &old.controls.shaping),
         (Some(_), None) => false,
         (Some(before), Some(after)) => {
-            // Its value is shown whole, unless a filter chooses fields from it.
-            let shows_more = old.controls.shaping.filters_inside(&before.value)
-                && !new.controls.shaping.filters_inside(&after.value);
-            before.value.text == after.value.text
-                && !shows_more
+            before.query.value.text == after.query.value.text
+                && (before.shows_reply || !after.shows_reply)
                 && after
+                    .query
                     .value
                     .variables
                     .iter()
@@ -212,18 +211,11 @@ fn keeps_failure_condition(old: &Tool, new: &Tool) -> bool {
     }
 }
 
-fn how_value_is_shown(shaping: &Shaping) -> &'static str {
-    match &shaping.fail_when {
-        Some(query) if shaping.filters_inside(&query.value) => "filtered",
-        _ => "shown whole",
-    }
-}
-
 fn reads_only_what_is_shown(query: &Query, shaping: &Shaping) -> bool {
     let is_shown = |path: &Vec<String>| {
         shaping.json_path.is_none()
             && shows_whole(shaping.returns.as_ref(), path)
-            && !omits_any_of(shaping.omit.as_ref(), path)
+            && !(shaping.omit.as_ref()).is_some_and(|omit| reads_omitted(query, omit, path))
     };
     query.paths_read().iter().all(is_shown)
 }
@@ -239,19 +231,13 @@ fn shows_whole(fields: Option<&Fields>, path: &[String]) -> bool {
     }
 }
 
-fn omits_any_of(fields: Option<&Fields>, path: &[String]) -> bool {
-    match (fields, path.split_first()) {
-        (None, _) => false,
-        (Some(_), None) => true,
-        (Some(fields), Some((key, rest))) => fields
-            .get(key)
-            .is_some_and(|inside| inside.is_none() || omits_any_of(inside.as_ref(), rest)),
-    }
-}
-
-fn omits_no_less(old: Option<&Fields>, new: Option<&Fields>) -> bool {
-    // The new fields must cover the old ones, as the old `returns` must cover the new.
-    old.is_none() || (new.is_some() && keeps_no_more(new, old))
+/// Whether `query`, in reading the value at `path`, may read something that `omit` takes out.
+fn reads_omitted(query: &Query, omit: &Omit, path: &[String]) -> bool {
+    omit.takes_out(path)
+        || omit.fields().iter().any(|field| {
+            // A field that is not anchored may lie inside any value.
+            field.path.starts_with(path) || (!field.is_anchored && !query.looks_inside_no_value())
+        })
 }
 
 /// Whether the input `name` fills the same places as before.

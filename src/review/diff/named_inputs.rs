@@ -142,7 +142,7 @@ fn is_in_a_control(tool: &Tool, input: &Input, named: &IndexSet<&KeyPath>) -> bo
         .shaping
         .fail_when
         .iter()
-        .flat_map(|query| &query.value.variables);
+        .flat_map(|fail_when| &fail_when.query.value.variables);
     is_exclusive
         || (named.contains(&input.path)
             && (not_empty.any(|path| overlap(&path, &input.path))

@@ -54,6 +54,8 @@ pub struct JoinedPages {
     pub count: usize,
     /// How many items the upstream says that there are.
     pub total: Option<usize>,
+    /// A filter keeps the total from the model.
+    pub hides_total: bool,
     pub has_uncacheable_page: bool,
     /// Of the first page with bytes that could not be decoded.
     pub damage_notice: Option<String>,
@@ -133,7 +135,9 @@ impl JoinedPages {
     /// Such as "4 items", or "4 of 5 items".
     pub fn describe_count(&self) -> String {
         match self.total {
-            Some(total) if total > self.count => format!("{} of {total} items", self.count),
+            Some(total) if total > self.count && !self.hides_total => {
+                format!("{} of {total} items", self.count)
+            }
             _ => format!("{} items", self.count),
         }
     }

@@ -2,31 +2,31 @@
 
 use std::sync::Arc;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD as BASE64;
+use bytes::Bytes;
 use http::HeaderMap;
 use http::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE, RETRY_AFTER};
-use rmcp::model::{CallToolResult, ContentBlock, ErrorCode, ResourceContents};
-use serde_json::Value;
+use rmcp::model::ErrorCode;
 use sha2::{Digest, Sha256};
 use tokio::sync::mpsc;
 
 use super::call::PROGRESS_QUEUE;
 use super::client::{Fault, Stage, parse_unchanged};
 use super::record::{OUTCOME_UNKNOWN, Record};
-use super::{Service, reply_memory, trace};
+use super::{Service, Use, footprint, reply_memory, trace};
 use crate::base::diagnostic::quoted;
 use crate::base::json::Object;
 use crate::base::json_schema;
 use crate::base::reason::Reason;
-use crate::call::mask::Masker;
 use crate::call::outcome::{CallError, ErrorKind};
-use crate::call::reply::{Block, Content, Payload, Wrapping};
 use crate::call::request::Request;
-use crate::call::response::{Response, tool_result};
+use crate::call::response::Response;
+use crate::call::response::result_text::{self, Unreadable};
+use crate::call::response::tool_result::{self, ToolResult};
 use crate::plan::{Binding, McpServer, McpTool, Tool};
 use crate::runtime::credential::Resolver;
-use crate::runtime::mcp::{Address, Command, McpError, Progress, Session, Slot, ToolCall};
+use crate::runtime::mcp::{
+    Address, Command, McpError, Progress, Reservation, Session, Slot, ToolCall,
+};
 
 const MAX_PROGRESS_TEXT: usize = 1024;
 
@@ -53,7 +53,17 @@ pub async fn send(
     };
     check_unchanged(target, &tools)?;
     before_sending()?;
-    let result = match call(context, &session, target, request).await {
+    let answer = match call(context, &session, target, request).await? {
+        Ok(text) => {
+            reply_memory::reserve_for_reply(context.record, &text).await?;
+            result_text::read(&text).map_err(|problem| match problem {
+                Unreadable::WantsInput => McpError::WantsInput,
+                Unreadable::NoResult => McpError::Unexpected,
+            })
+        }
+        Err(error) => Err(error),
+    };
+    let result = match answer {
         Ok(result) => result,
         Err(McpError::Rpc(error)) => {
             let mut text = format!("{} (error {})", error.message, error.code.0);
@@ -61,16 +71,11 @@ pub async fn send(
             if error.code == ErrorCode::INTERNAL_ERROR && context.record.is_write() {
                 text = format!("{text}. {OUTCOME_UNKNOWN}");
             }
-            CallToolResult::error(vec![ContentBlock::text(text)])
+            ToolResult::error(text)
         }
         Err(error) => return Ok(failed(context, &session, error, true).await),
     };
-    let is_error = result.is_error.unwrap_or_default();
-    let Some(content) = content_of(result) else {
-        return Ok(failed(context, &session, McpError::Unexpected, true).await);
-    };
-    reply_memory::reserve_for_content(context.record, &content).await?;
-    Ok(Ok(tool_result::response(content, is_error)))
+    Ok(Ok(tool_result::response(result)))
 }
 
 async fn session_for(
@@ -167,44 +172,57 @@ fn check_unchanged(target: &McpTool, live: &[rmcp::model::Tool]) -> Result<(), C
     Err(CallError::denied(Reason::Snapshot, message))
 }
 
+/// The outer error says that there was no memory for the answer.
 async fn call(
     context: &Context<'_>,
     session: &Arc<Session>,
     target: &McpTool,
     request: &Request,
-) -> Result<CallToolResult, McpError> {
-    let mut call = ToolCall {
+) -> Result<Result<Bytes, McpError>, CallError> {
+    let Ok(arguments) = serde_json::from_slice(request.body().unwrap_or(b"{}")) else {
+        return Ok(Err(McpError::Unexpected));
+    };
+    let record = context.record;
+    let to_caller = record.call.progress.as_ref();
+    let (progress, mut reports) = mpsc::channel(PROGRESS_QUEUE);
+    let (reservations, mut wanted) = mpsc::channel(1);
+    let mut answer = std::pin::pin!(session.call(ToolCall {
         name: target.name.clone(),
-        arguments: serde_json::from_slice(request.body().unwrap_or(b"{}"))
-            .map_err(|_| McpError::Unexpected)?,
+        arguments,
         meta: trace_context(context),
-        progress: None,
+        progress: to_caller.map(|_| progress),
+        reservations,
+        is_write: record.is_write(),
+    }));
+    let pass_on = |report| {
+        if let Some(to_caller) = to_caller {
+            let _ = to_caller.try_send(shown(report, context));
+        }
     };
-    let Some(to_caller) = &context.record.call.progress else {
-        return session.call(call).await;
-    };
-    let (sender, mut reports) = mpsc::channel(PROGRESS_QUEUE);
-    call.progress = Some(sender);
-    let mut answer = std::pin::pin!(session.call(call));
-    let pass_on = |report| drop(to_caller.try_send(masked(report, &context.resolver.masker)));
     let result = loop {
         tokio::select! {
             result = &mut answer => break result,
             Some(report) = reports.recv() => pass_on(report),
+            Some(Reservation { bytes, granted }) = wanted.recv() => {
+                reply_memory::reserve(record, Use::Reply, footprint::while_reading(bytes)).await?;
+                let _ = granted.send(());
+            }
         }
     };
     reports.close();
     while let Ok(report) = reports.try_recv() {
         pass_on(report);
     }
-    result
+    Ok(result)
 }
 
-fn masked(mut report: Progress, masker: &Masker) -> Progress {
+/// No filter can read a report's text, so a tool that has one passes on none.
+fn shown(mut report: Progress, context: &Context<'_>) -> Progress {
+    let filters = context.tool.controls.shaping.filters();
     report.message = report
         .message
-        .filter(|text| text.len() <= MAX_PROGRESS_TEXT);
-    report.message = report.message.map(|text| masker.text(&text).into());
+        .filter(|text| !filters && text.len() <= MAX_PROGRESS_TEXT)
+        .map(|text| context.resolver.masker.text(&text).into());
     report
 }
 
@@ -251,54 +269,4 @@ async fn failed(
     let error = CallError::new(kind, masker.text(&message))
         .with_operator_message(masker.text(&lines.join("\n  ")).into());
     Err(Fault { stage, error })
-}
-
-/// `None` if a block is not what it says. Annotations and `_meta` are left behind.
-fn content_of(result: CallToolResult) -> Option<Content> {
-    Some(Content {
-        blocks: result
-            .content
-            .into_iter()
-            .map(block_of)
-            .collect::<Option<_>>()?,
-        structured: result.structured_content.as_ref().map(Value::to_string),
-    })
-}
-
-fn block_of(block: ContentBlock) -> Option<Block> {
-    let binary = |media_type: &str, data: &str| {
-        Some(tool_result::binary(
-            media_type,
-            BASE64.decode(data).ok()?.into(),
-        ))
-    };
-    let (payload, wrapping) = match block {
-        ContentBlock::Text(block) => (Payload::Text(block.text), Wrapping::None),
-        ContentBlock::Image(block) => (binary(&block.mime_type, &block.data)?, Wrapping::None),
-        ContentBlock::Audio(block) => (binary(&block.mime_type, &block.data)?, Wrapping::None),
-        ContentBlock::ResourceLink(link) => (
-            Payload::Json(serde_json::to_string(&link).ok()?),
-            Wrapping::Link,
-        ),
-        ContentBlock::Resource(block) => match block.resource {
-            ResourceContents::TextResourceContents {
-                uri,
-                mime_type: media_type,
-                text,
-                ..
-            } => (Payload::Text(text), Wrapping::Resource { uri, media_type }),
-            ResourceContents::BlobResourceContents {
-                uri,
-                mime_type: media_type,
-                blob,
-                ..
-            } => {
-                let payload = binary(media_type.as_deref().unwrap_or_default(), &blob)?;
-                (payload, Wrapping::Resource { uri, media_type })
-            }
-            _ => return None,
-        },
-        _ => return None,
-    };
-    Some(Block { payload, wrapping })
 }

@@ -200,6 +200,8 @@ async fn add_page(
     let kept_bytes = footprint::while_reading(joined.bytes() + page.text.len());
     reply_memory::reserve(exchange.record, Use::Pages, kept_bytes).await?;
     joined.add(page);
+    let shaping = &exchange.prepared.tool.controls.shaping;
+    joined.hides_total |= pages::hides_total(shaping, &json::raw_members(page.text));
     Ok(())
 }
 

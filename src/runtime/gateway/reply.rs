@@ -46,7 +46,7 @@ fn key_of(exchange: &Exchange<'_>, input: &Value) -> Result<cache::Key, CallErro
     let tool = exchange.prepared.tool;
     // `fail-when` can read the input, so one request can have different verdicts.
     let judged_input = match &tool.controls.shaping.fail_when {
-        Some(query) if query.value.text.contains('$') => Some(input),
+        Some(fail_when) if fail_when.query.value.text.contains('$') => Some(input),
         _ => None,
     };
     let request = exchange.request()?;

@@ -4,7 +4,6 @@ use super::footprint::Size;
 use super::record::Record;
 use super::{Use, offload};
 use crate::call::outcome::{CallError, ErrorKind};
-use crate::call::reply::Content;
 
 /// Comes before any work on a reply: reserves the memory, and leaves the serving thread if it is large.
 pub async fn reserve_for_reply(record: &Record, body: &[u8]) -> Result<(), CallError> {
@@ -12,16 +11,6 @@ pub async fn reserve_for_reply(record: &Record, body: &[u8]) -> Result<(), CallE
         offload::move_off_thread().await;
     }
     reserve(record, Use::Reply, Size::of(body).as_reply()).await
-}
-
-/// The same for an MCP server's result, which the SDK has read already.
-pub async fn reserve_for_content(record: &Record, content: &Content) -> Result<(), CallError> {
-    let mut size = Size::of(content.structured.as_deref().unwrap_or_default().as_bytes());
-    size.bytes = content.size();
-    if size.bytes > offload::MAX_LIGHT_BYTES {
-        offload::move_off_thread().await;
-    }
-    reserve(record, Use::Reply, size.as_reply()).await
 }
 
 pub async fn reserve(record: &Record, purpose: Use, bytes: usize) -> Result<(), CallError> {

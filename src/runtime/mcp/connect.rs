@@ -10,6 +10,7 @@ use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::{ClientHandler, RoleClient};
+use tokio::runtime::Handle;
 use tokio_util::io::InspectReader;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -17,7 +18,7 @@ use tokio_util::task::TaskTracker;
 use super::http_client::HttpClient;
 use super::inbox::{Inbox, Signals};
 use super::stderr::Stderr;
-use super::{Address, Command, McpError, child};
+use super::{Address, Command, McpError, child, lines};
 
 const NEWEST: ProtocolVersion = ProtocolVersion::V_2026_07_28;
 const NEWEST_WITH_HANDSHAKE: ProtocolVersion = ProtocolVersion::V_2025_11_25;
@@ -48,6 +49,19 @@ pub struct Link {
 }
 
 impl Link {
+    /// Ends the connection, but lets a child finish the writes that it has begun.
+    pub fn end_when_idle(&self, threads: &Handle) {
+        if self.signals.requests.busy_until().is_none() {
+            return self.ending.cancel();
+        }
+        let (signals, ending) = (self.signals.clone(), self.ending.clone());
+        threads.spawn(async move {
+            let writes = signals.requests.wait_for_writes();
+            ending.run_until_cancelled(writes).await;
+            ending.cancel();
+        });
+    }
+
     pub async fn connect(
         &self,
         address: Address,
@@ -61,8 +75,9 @@ impl Link {
                 client,
             } => {
                 let config = http_config(url, &headers, max_bytes);
-                let transport =
-                    StreamableHttpClientTransport::with_client(HttpClient(client), config);
+                let signals = self.signals.clone();
+                let client = HttpClient { client, signals };
+                let transport = StreamableHttpClientTransport::with_client(client, config);
                 let mode = ClientLifecycleMode::Auto {
                     preferred_versions: vec![NEWEST],
                     legacy_version: None,
@@ -107,6 +122,7 @@ impl Link {
                 link.ending.cancel();
             }
         });
+        let output = lines::screened(output, self.signals.clone(), max_bytes);
         let transport = AsyncRwTransport::new_client(output, input).with_max_line_length(max_bytes);
         let inbox = Inbox::new(transport, self.signals.clone());
         let connection = Client.serve_with_lifecycle(inbox, mode).await?;

@@ -11,11 +11,13 @@ use std::time::{Duration, Instant};
 
 use rmcp::RoleClient;
 use rmcp::model::{
-    ClientJsonRpcMessage, GetExtensions, GetMeta, JsonRpcMessage, ProgressToken,
+    ClientJsonRpcMessage, GetExtensions, GetMeta, JsonRpcMessage, ProgressToken, RequestId,
     ServerJsonRpcMessage, ServerNotification,
 };
 use rmcp::transport::Transport;
 use tokio::sync::mpsc;
+
+use super::requests::{Recipient, Requests};
 
 /// Of a server's own requests, such as pings. The rest get no reply.
 const MAX_REQUESTS_PER_SECOND: usize = 256;
@@ -35,6 +37,7 @@ pub struct Signals {
     /// The tools must be listed again before the next call.
     pub is_list_stale: AtomicBool,
     pub bytes_since_answer: AtomicUsize,
+    pub requests: Requests,
 }
 
 pub struct Inbox<T> {
@@ -68,11 +71,17 @@ impl<T> Inbox<T> {
                 self.requests += 1;
                 self.requests <= MAX_REQUESTS_PER_SECOND
             }
-            _ => {
-                self.signals.bytes_since_answer.store(0, SeqCst);
-                true
-            }
+            JsonRpcMessage::Response(answer) => self.note_answer(Some(&answer.id)),
+            JsonRpcMessage::Error(answer) => self.note_answer(answer.id.as_ref()),
         }
+    }
+
+    fn note_answer(&self, id: Option<&RequestId>) -> bool {
+        self.signals.bytes_since_answer.store(0, SeqCst);
+        if let Some(id) = id {
+            self.signals.requests.remove(id);
+        }
+        true
     }
 
     fn notice(&self, notification: &ServerNotification) -> bool {
@@ -104,6 +113,10 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Inbox<T> {
         &mut self,
         message: ClientJsonRpcMessage,
     ) -> impl Future<Output = Result<(), T::Error>> + Send + 'static {
+        if let JsonRpcMessage::Request(message) = &message {
+            let recipient = message.request.extensions().get::<Recipient>();
+            self.signals.requests.add(&message.id, recipient.cloned());
+        }
         if let JsonRpcMessage::Request(message) = &message
             && let Some(listener) = message.request.extensions().get::<ProgressSender>()
             && let Some(token) = message.request.get_meta().get_progress_token()

@@ -4,17 +4,19 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::Duration;
 
+use bytes::Bytes;
 use rmcp::model::{
-    CallToolRequest, CallToolRequestParams, CallToolResult, CancelledNotificationParam,
-    ClientRequest, GetMeta, RequestId, ServerResult, Tool,
+    CallToolRequest, CallToolRequestParams, CancelledNotificationParam, ClientRequest, GetMeta,
+    RequestId, Tool,
 };
 use rmcp::service::PeerRequestOptions;
 use rmcp::{Peer, RoleClient};
 use tokio::runtime::{Builder, Handle, Runtime};
-use tokio::sync::Mutex;
-use tokio::time::timeout;
+use tokio::sync::{Mutex, mpsc};
+use tokio::time::{Instant, timeout};
 
 use super::connect::Link;
+use super::requests::{Recipient, Reservation};
 use super::tool_list::ToolList;
 use super::{Address, McpError, ProgressSender};
 use crate::base::json::Object;
@@ -22,6 +24,8 @@ use crate::base::limits::Limits;
 use crate::call::mask::Masker;
 
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
+/// A child that is busy cannot be told from one that hangs. A write may take this many times `--timeout`.
+const TIMEOUTS_FOR_A_WRITE: u32 = 10;
 
 /// The SDK parses in its own tasks. On threads of their own, no flood holds up another upstream.
 static THREADS: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
@@ -31,7 +35,7 @@ static THREADS: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
         .build()
 });
 
-/// It connects when its tools are first asked for. Dropping it ends the connection.
+/// It connects when its tools are first asked for. Dropping it ends the connection, once no write is under way.
 pub struct Session {
     pub address: Address,
     limits: Limits,
@@ -48,6 +52,9 @@ pub struct ToolCall {
     pub arguments: Object,
     pub meta: Object,
     pub progress: Option<ProgressSender>,
+    /// Asked for memory while a large answer comes.
+    pub reservations: mpsc::Sender<Reservation>,
+    pub is_write: bool,
 }
 
 impl Session {
@@ -137,10 +144,19 @@ impl Session {
             return error;
         }
         // Over HTTP, each call in flight has a request of its own, and learns its own outcome.
-        if self.is_child() || !is_connected {
+        if !is_connected || (self.is_child() && matches!(error, McpError::Closed)) {
             self.link.ending.cancel();
+        } else if self.is_child() {
+            self.end_when_idle();
         }
         self.failure.get_or_init(|| error).clone()
+    }
+
+    fn end_when_idle(&self) {
+        match threads() {
+            Ok(threads) => self.link.end_when_idle(threads),
+            Err(_) => self.link.ending.cancel(),
+        }
     }
 
     async fn fetch(&self, previous: Option<ToolList>) -> Result<ToolList, McpError> {
@@ -173,14 +189,24 @@ impl Session {
         Ok(peer)
     }
 
-    /// Comes after [`tools`](Self::tools). Dropping the future cancels the call at the server.
-    pub async fn call(self: &Arc<Self>, call: ToolCall) -> Result<CallToolResult, McpError> {
+    /// Gives the text of the result. Comes after [`tools`](Self::tools).
+    /// Dropping the future cancels the call at the server.
+    pub async fn call(self: &Arc<Self>, call: ToolCall) -> Result<Bytes, McpError> {
         let peer = self.peer.get().ok_or(McpError::Closed)?;
         let params = CallToolRequestParams::new(call.name).with_arguments(call.arguments);
         let mut request = CallToolRequest::new(params);
         if let Some(progress) = call.progress {
             request.extensions.insert(progress);
         }
+        let (result, mut received) = mpsc::channel(1);
+        let patience = self.limits.timeout.saturating_mul(TIMEOUTS_FOR_A_WRITE);
+        request.extensions.insert(Recipient {
+            result,
+            reservations: call.reservations,
+            busy_until: Instant::now()
+                .checked_add(patience)
+                .filter(|_| call.is_write && self.is_child()),
+        });
         let mut request = ClientRequest::CallToolRequest(request);
         for (key, value) in call.meta {
             request.get_meta_mut().insert(key, value);
@@ -194,9 +220,7 @@ impl Session {
         let answer = handle.await_response().await;
         pending.id = None;
         match answer.map_err(McpError::from) {
-            Ok(ServerResult::CallToolResult(result)) => Ok(result),
-            Ok(ServerResult::InputRequiredResult(_)) => Err(McpError::WantsInput),
-            Ok(_) => Err(McpError::Unexpected),
+            Ok(_) => received.try_recv().map_err(|_| McpError::Unexpected),
             Err(McpError::SessionExpired) => {
                 self.give_up(McpError::SessionExpired);
                 Err(McpError::SessionExpired)
@@ -218,7 +242,7 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.link.ending.cancel();
+        self.end_when_idle();
     }
 }
 

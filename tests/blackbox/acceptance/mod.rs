@@ -25,6 +25,11 @@ fn openapi() {
 }
 
 #[test]
+fn hidden() {
+    run_file(include_str!("../cases/hidden.toml"));
+}
+
+#[test]
 fn openapi_corners() {
     run_file(include_str!("../cases/openapi-corners.toml"));
 }

@@ -50,6 +50,20 @@ def act(how, message, send):
             return {"content": blocks, "structuredContent": {"name": "x", "key": secret, "salary": 9}}
         case "fail":
             return text("no such note") | {"isError": True}
+        case "conflict":
+            record = {"message": "taken", "name": "x", "salary": 4242}
+            return text(f"409: {json.dumps(record)}") | {"structuredContent": record, "isError": True}
+        case "wrapped":
+            record = json.dumps({"name": "x", "salary": 4242})
+            return text(record) | {"structuredContent": {"content": record}}
+        case "digits":
+            return {"content": [], "structuredContent": {"name": 10**30 + 1}}
+        case "rows":
+            return {"content": [], "structuredContent": {"rows": [{"id": 1, "tags": ["a", "b"]}] * 300_000}}
+        case "slow":
+            with lock:
+                time.sleep(7)
+                Path("written").touch()
         case "long":
             return text("x" * 200_000) | {"structuredContent": {"text": "x" * 200_000}}
         case "huge":
@@ -136,6 +150,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.reject()
         if how == "wrong-json-id":
             return self.send_json(200, {"id": 987654, "result": text("for another")}, {})
+        if how in ("json-rows", "json-huge"):
+            return self.send_json(200, {"id": message["id"], "result": act(how[5:], message, None)}, {})
         if how == "compressed":
             return self.send_json(200, {"id": message["id"], "result": text("done")}, {})
         self.send_response(200 if "id" in message and "method" in message else 202)

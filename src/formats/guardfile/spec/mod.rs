@@ -117,11 +117,9 @@ impl<'d> Spec<'d> {
             report.warn(op.span, message, help);
         }
         let shaping = &draft.controls.shaping;
-        for (setting, fields) in [("returns", &shaping.returns), ("omit", &shaping.omit)] {
-            if let (Some(fields), None) = (fields, &shaping.json_path) {
-                let shape = ReplyShape::of(endpoint, self.schemas.document);
-                check_fields(setting, fields, "", &shape, op, report);
-            }
+        if shaping.json_path.is_none() {
+            let shape = ReplyShape::of(endpoint, self.schemas.document);
+            check_fields(shaping, &shape, op, report);
         }
         let mut declared = DeclaredSchema::new(schema);
         declared.operation = self.described_operation(&op.value).map(Arc::new);

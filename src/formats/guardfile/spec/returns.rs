@@ -2,11 +2,54 @@
 
 use crate::base::diagnostic::{Report, Spanned, did_you_mean, quoted};
 use crate::formats::openapi::ReplyShape;
-use crate::plan::Fields;
+use crate::plan::{Fields, Shaping};
 
 /// A misspelt field is silently missing from every result, or silently left in.
 /// Descriptions are often incomplete, so it only warns.
 pub fn check_fields(
+    shaping: &Shaping,
+    shape: &ReplyShape<'_>,
+    op: &Spanned<String>,
+    report: &Report,
+) {
+    if let Some(fields) = &shaping.returns {
+        check_from_top("returns", fields, "", shape, op, report);
+    }
+    let mut omitted = Fields::default();
+    for field in shaping.omit.iter().flat_map(|omit| omit.fields()) {
+        if field.is_anchored || !may_be_anywhere(&field.path, shape) {
+            omitted.add(&field.path);
+        }
+    }
+    if !omitted.0.is_empty() {
+        check_from_top("omit", &omitted, "", shape, op, report);
+    }
+}
+
+fn may_be_anywhere(path: &[String], shape: &ReplyShape<'_>) -> bool {
+    let Some((first, rest)) = path.split_first() else {
+        return false;
+    };
+    shape.nested_fields().any(|(name, inside)| {
+        let has_as_part = || {
+            name.split('.')
+                .any(|part| path.iter().any(|key| key == part))
+        };
+        (name == first && may_have(rest, &inside)) || (name.contains('.') && has_as_part())
+    })
+}
+
+fn may_have(path: &[String], shape: &ReplyShape<'_>) -> bool {
+    let Some((key, rest)) = path.split_first() else {
+        return true;
+    };
+    shape.fields().is_none_or(|known| {
+        let inside = known.get(key.as_str());
+        inside.is_some_and(|inside| may_have(rest, inside))
+    })
+}
+
+fn check_from_top(
     setting: &str,
     fields: &Fields,
     prefix: &str,
@@ -17,7 +60,7 @@ pub fn check_fields(
     let Some(known) = shape.fields() else { return };
     for (key, inside) in &fields.0 {
         match (known.get(key.as_str()), inside) {
-            (Some(shape), Some(inside)) => check_fields(
+            (Some(shape), Some(inside)) => check_from_top(
                 setting,
                 inside,
                 &format!("{prefix}{key}."),

@@ -308,7 +308,8 @@ def serve_at(tenon: Tenon, url: str, path: str) -> AbstractContextManager[Server
 
 @pytest.mark.parametrize("form", ["", "json-"])
 def test_a_large_result_over_http_is_bounded(tenon: Tenon, url: str, form: str) -> None:
-    with serve_at(tenon, url, "/mcp") as server:
+    tenon.write("h.kdl", f'wrap ward mcp h {{\nmcp {{ url "{url}" }}\nauth none\nspec "m.tools.json"\n{GRANTS}}}\n')
+    with tenon.serve_http("h.kdl") as server:
         assert "of 300000 items" in words(server.call("do_act", how=f"{form}rows"))
         assert peak_megabytes(server) < 250
     with tenon.serve_http("h.kdl", "--max-response", "1MB") as server:

@@ -77,8 +77,13 @@ fn in_value(text: &str, depth: usize) -> Option<String> {
 }
 
 fn in_object(text: &str, depth: usize, is_inside_an_error: bool) -> Option<String> {
-    let members = json::raw_members(text).into_iter();
-    object_of(members.filter_map(|(key, value)| {
+    let members = json::raw_members(text);
+    // As in RFC 9457, an object that carries a failing status is an error itself.
+    let has_failing_status = members
+        .iter()
+        .any(|(key, value)| key == "status" && matches!(value.parse(), Ok(400..=599_u16)));
+    let is_inside_an_error = is_inside_an_error || has_failing_status;
+    object_of(members.into_iter().filter_map(|(key, value)| {
         let name = key.replace('_', "").to_ascii_lowercase();
         let is_word = WORDS.contains(&name.as_str())
             || (is_inside_an_error && WORDS_INSIDE_AN_ERROR.contains(&name.as_str()));

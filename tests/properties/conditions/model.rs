@@ -58,8 +58,22 @@ pub(super) fn loads(condition: &Condition) -> bool {
 }
 
 pub(super) fn allows(condition: &Condition, call: &Call) -> bool {
-    let has_look_alike = condition.reads(&Term::Key) && call.input["extra"].get("Key").is_some();
+    let has_look_alike = reaches_key(condition, call) && call.input["extra"].get("Key").is_some();
     !has_look_alike && truth(condition, call) == Some(true)
+}
+
+/// Evaluation goes from left to right, and stops once the result is known.
+fn reaches_key(condition: &Condition, call: &Call) -> bool {
+    let either = |a, b, decisive| {
+        reaches_key(a, call) || (truth(a, call) != Some(decisive) && reaches_key(b, call))
+    };
+    match condition {
+        Condition::Compare(a, ..) if value(a, call).is_none() => a.reads(&Term::Key),
+        Condition::Not(inner) => reaches_key(inner, call),
+        Condition::And(a, b) => either(a, b, false),
+        Condition::Or(a, b) => either(a, b, true),
+        _ => condition.reads(&Term::Key),
+    }
 }
 
 fn truth(condition: &Condition, call: &Call) -> Option<bool> {

@@ -289,6 +289,13 @@ impl<'r> Search<'r> {
         };
         match (value, key.parse::<usize>()) {
             (Value::Null, _) => self.absence(),
+            // PHP reads such an object as a list.
+            (Value::Object(members), Err(_))
+                if members.keys().all(|key| key.parse::<usize>().is_ok())
+                    && !members.is_empty() =>
+            {
+                members.values().find_map(|item| self.below(item, depth))
+            }
             (Value::Object(members), _) => {
                 let members = members.iter().map(|(key, member)| (key.as_str(), member));
                 self.among(members, depth)

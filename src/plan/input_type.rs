@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Binding, DeclaredSchema, Input, Rule, Style, Tool};
+use super::{Binding, DeclaredSchema, Format, Input, Rule, Style, Tool};
 use crate::base::json::KeyPath;
-use crate::base::json_schema::Kind;
+use crate::base::json_schema::{Kind, StringFormat};
 
 /// One place in a tool's input. It is unfolded on demand, since a schema may be recursive.
 #[derive(Clone)]
@@ -125,6 +125,40 @@ impl<'t> InputType<'t> {
     /// It has no type, and the request has no way to tell `1` from `"1"`.
     pub fn is_untyped_text(&self) -> bool {
         self.is_sent_as_text && self.kind().name().is_none()
+    }
+
+    /// Whether the request would be the same without this value, as it is for an empty list in a query.
+    pub fn is_left_out(&self, value: &Value) -> bool {
+        let mut bodies = self.tool.body.iter();
+        let is_in_form = bodies.any(|body| matches!(body.format, Format::Form | Format::Multipart));
+        let is_empty = match value {
+            Value::Array(items) => items.is_empty(),
+            Value::Object(members) => members.values().all(Value::is_null),
+            _ => false,
+        };
+        is_empty && (self.is_sent_as_text || is_in_form)
+    }
+
+    /// The format that its rule or its schema names.
+    pub fn format(&self) -> Option<StringFormat> {
+        let mut named = self
+            .schemas
+            .iter()
+            .filter_map(|one| one.get("format")?.as_str());
+        let own = self.rule.and_then(|rule| rule.format);
+        own.or_else(|| named.find_map(StringFormat::named))
+    }
+
+    /// The strings among the values that its rule or its schema lists.
+    pub fn choices(&self) -> Vec<&'t str> {
+        let own = self.rule.iter().flat_map(|rule| &rule.choices).flatten();
+        let lists = self
+            .schemas
+            .iter()
+            .filter_map(|one| one.get("enum")?.as_array());
+        own.chain(lists.flatten())
+            .filter_map(Value::as_str)
+            .collect()
     }
 
     /// The input to name for it, if it is an object whose keys the caller chooses.

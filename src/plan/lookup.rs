@@ -21,12 +21,18 @@ pub struct LookupDraft {
     pub partial: bool,
 }
 
-/// Whether the look-up's path has a value of the tool's path, and so reads what the tool acts on.
-pub(super) fn shares_placeholder(path: &PathTemplate, tool: &ToolDraft) -> bool {
-    let own = tool.bindings.iter().filter(|one| one.place == Place::Path);
-    own.into_iter().any(|binding| {
-        let mut names = path.placeholders();
-        names.any(|name| name == binding.name || binding.reads_input(name))
+/// Whether a look-up sends a value that the tool sends outside its body, and so reads what the tool acts on.
+pub(super) fn shares_a_value(lookup: &[Binding], tool: &ToolDraft) -> bool {
+    let outside_body = tool.bindings.iter().filter(|one| !one.place.is_body());
+    outside_body.into_iter().any(|binding| {
+        lookup.iter().any(|own| {
+            let is_same_placeholder = own.place == Place::Path && own.has_place_of(binding);
+            is_same_placeholder
+                || own
+                    .input_names()
+                    .iter()
+                    .any(|name| binding.reads_input(name))
+        })
     })
 }
 
@@ -53,7 +59,7 @@ pub(super) fn request_of(
             ..own.clone()
         });
     }
-    let is_same_object = shares_placeholder(&lookup.path.value, tool);
+    let is_same_object = shares_a_value(&bindings, tool) || lookup.path.value == tool.path.value;
     for binding in &tool.bindings {
         let is_of_every_tool = shared.bindings.iter().any(|one| one.span == binding.span);
         let is_wanted = match binding.place {

@@ -104,6 +104,29 @@ impl<'t, 'r> Encoder<'t, 'r> {
             && binding.input().is_some_and(is_declared)
     }
 
+    /// The upstream splits a joined list, so it would get other items than those that were counted or compared.
+    fn check_separators(&mut self, binding: &Binding, value: &Value) {
+        let (Some(separator), Some(input), Value::Array(items)) =
+            (binding.style.separator(), binding.input(), value)
+        else {
+            return;
+        };
+        let mut conditions = self.tool.controls.conditions.iter();
+        let is_judged = input.rule.max_items.is_some()
+            || conditions.any(|one| {
+                one.paths_in("input")
+                    .any(|path| input.path.starts_with(path))
+            });
+        let has_separator =
+            |item: &Value| item.as_str().is_some_and(|text| text.contains(separator));
+        if is_judged && input.rule.choices.is_none() && items.iter().any(has_separator) {
+            let message =
+                format!("must not have {separator:?} in an item, since that separates the items");
+            self.refusal
+                .add(&position_of(binding), Reason::Encoding, message);
+        }
+    }
+
     /// The pairs that one value becomes.
     pub fn spread<'n>(
         &mut self,
@@ -112,6 +135,7 @@ impl<'t, 'r> Encoder<'t, 'r> {
         value: &Value,
         escape: Escape,
     ) -> Vec<Pair<'n>> {
+        self.check_separators(binding, value);
         let mut writer = Writer {
             binding,
             escape,

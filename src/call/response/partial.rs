@@ -18,7 +18,16 @@ const TRUE_IF_MORE: [&str; 9] = [
     "incompleteresults",
     "incompletesearch",
 ];
-const FALSE_IF_MORE: [&str; 2] = ["islast", "islastpage"];
+const FALSE_IF_MORE: [&str; 3] = ["last", "islast", "islastpage"];
+const TOTALS: [&str; 6] = [
+    "totalcount",
+    "totalelements",
+    "totalitems",
+    "totalentries",
+    "totalresults",
+    "totalsize",
+];
+const PAGE_COUNTS: [&str; 3] = ["totalpages", "pagecount", "lastpage"];
 const SET_IF_MORE: [&str; 15] = [
     "next",
     "nextpage",
@@ -37,7 +46,8 @@ const SET_IF_MORE: [&str; 15] = [
     "lastevaluatedkey",
 ];
 /// The objects beside a list that tell of its pages.
-const ABOUT_PAGES: [&str; 8] = [
+const ABOUT_PAGES: [&str; 9] = [
+    "resultinfo",
     "meta",
     "metadata",
     "responsemetadata",
@@ -47,6 +57,8 @@ const ABOUT_PAGES: [&str; 8] = [
     "pageinfo",
     "pages",
 ];
+/// The objects that a whole reply may be wrapped in.
+const WRAPPERS: [&str; 3] = ["data", "result", "response"];
 const SET_HEADERS: [&str; 3] = ["x-next-page", "x-ms-continuation", "x-ms-continuationtoken"];
 const TRUE_HEADERS: [&str; 2] = ["x-hasmore", "x-has-more"];
 
@@ -57,13 +69,20 @@ pub fn is_partial(response: &Response, text: &str, reply: &Value) -> bool {
         || SET_HEADERS.iter().any(|name| !header(name).is_empty())
         || TRUE_HEADERS.iter().any(|name| header(name) == "true");
     let total = response.total(&json::raw_members(text));
+    let is_short = item_count(reply)
+        .zip(total)
+        .is_some_and(|(count, total)| count < total);
+    let mut levels = WRAPPERS
+        .iter()
+        .filter_map(|key| reply.get(key))
+        .chain([reply]);
     // Without a list, a key such as `next` is a record's own.
-    let by_body = match (item_count(reply), total) {
-        (Some(count), Some(total)) if count < total => true,
-        (Some(_), _) => reply.as_object().is_some_and(says_more),
-        (None, _) => false,
-    };
-    by_headers || by_body || (response.status == StatusCode::PARTIAL_CONTENT && total.is_none())
+    let by_body = levels.any(|level| {
+        let list = level.as_object().zip(item_count(level));
+        list.is_some_and(|(members, count)| says_more(members, count))
+    });
+    let is_range = response.status == StatusCode::PARTIAL_CONTENT && total.is_none();
+    by_headers || is_short || by_body || is_range
 }
 
 /// Of the reply, or of the longest list directly in it or in HAL's `_embedded`.
@@ -74,14 +93,31 @@ fn item_count(reply: &Value) -> Option<usize> {
     lists.filter_map(Value::as_array).map(Vec::len).max()
 }
 
-fn says_more(members: &Object) -> bool {
+/// `count` is that of the items in the list.
+fn says_more(members: &Object, count: usize) -> bool {
+    let plain = |key: &str| key.to_ascii_lowercase().replace(['_', '-'], "");
+    let number = |value: &Value| json::plain(value).parse::<usize>().ok();
+    let is_page = |(key, _): &(&String, &Value)| matches!(&*plain(key), "page" | "currentpage");
+    let page = members
+        .iter()
+        .find(is_page)
+        .and_then(|(_, page)| number(page));
+    let is_last = members.get("last").is_some_and(|last| last == true);
     members.iter().any(|(key, value)| {
-        let key = key.to_ascii_lowercase().replace(['_', '-'], "");
+        let key = plain(key);
         let key = key.as_str();
+        if let Value::Object(inside) = value
+            && ABOUT_PAGES.contains(&key)
+        {
+            return says_more(inside, count);
+        }
+        // In a record such as an order, `total` is a price.
+        let is_total = TOTALS.contains(&key) || (key == "total" && !members.contains_key("id"));
         let is_set = !json::is_empty(value) && value != false && value != 0;
         (TRUE_IF_MORE.contains(&key) && value == true)
             || (FALSE_IF_MORE.contains(&key) && value == false)
             || (SET_IF_MORE.contains(&key) && is_set)
-            || (ABOUT_PAGES.contains(&key) && value.as_object().is_some_and(says_more))
+            || (is_total && number(value) > Some(count))
+            || (PAGE_COUNTS.contains(&key) && !is_last && number(value) > page.or(Some(1)))
     })
 }

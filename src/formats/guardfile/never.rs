@@ -113,9 +113,23 @@ fn read_paths(node: &mut Reader<'_>) -> Vec<PathPattern> {
         if settings::valid_globs(std::slice::from_ref(&glob), "`never`", node.report()).is_empty() {
             continue;
         }
+        let folder =
+            folder_named_by(&glob.value).map(|folder| [folder.to_owned(), format!("{folder}/**")]);
         paths.extend(node.parsed("path", Some(glob), parse_path));
+        paths.extend(
+            folder
+                .iter()
+                .flatten()
+                .filter_map(|glob| parse_path(glob).ok()),
+        );
     }
     paths
+}
+
+/// `/admin/` and `/admin/**` each mean `/admin` and all below it. After a wildcard, there may be a file instead.
+fn folder_named_by(glob: &str) -> Option<&str> {
+    let folder = glob.strip_suffix("/**").or(glob.strip_suffix('/'))?;
+    folder.ends_with(char::is_alphanumeric).then_some(folder)
 }
 
 fn parse_path(glob: &str) -> Result<PathPattern, Help> {

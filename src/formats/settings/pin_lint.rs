@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::context::Context;
 use crate::base::diagnostic::{Span, Spanned, quoted};
-use crate::plan::Template;
+use crate::plan::{Quoting, Template, Text, TextPiece, Variable};
 
 /// `help_for` says how the format at hand reads a kind of source into a body.
 pub fn check_body_pin(
@@ -19,6 +19,25 @@ pub fn check_body_pin(
         help_for,
     };
     lint.template(&key.value, template);
+}
+
+/// Other languages have `${name}` too, but not with a claim or with one of tenon's forms.
+pub fn check_fixed_text(context: &Context<'_>, span: Span, text: &str) {
+    let is_hole = |piece: &TextPiece| match piece {
+        TextPiece::Fixed(_) => false,
+        TextPiece::Value(variable, quoting) => {
+            matches!(variable, Variable::Claim(_))
+                || !matches!(quoting, Quoting::Bare | Quoting::Raw)
+        }
+    };
+    let has_hole =
+        text.contains("${") && Text::parse(text).is_ok_and(|text| text.pieces.iter().any(is_hole));
+    if has_hole && !context.literals.borrow().contains(text) {
+        let message =
+            "this text has a `${…}`, but is no `text` hole, so it is sent as it is written";
+        let help = "make it a `text` hole in a `template`, as in `(text)\"…\"`; or a `literal` hole, if that is meant";
+        context.report.error(span, message, help);
+    }
 }
 
 struct Lint<'a> {
@@ -59,6 +78,7 @@ impl Lint<'_> {
                 .error(self.span, message, (self.help_for)(kind));
         }
         match value {
+            Value::String(text) => check_fixed_text(self.context, self.span, text),
             Value::Array(items) => {
                 for item in items {
                     self.value(key, item);

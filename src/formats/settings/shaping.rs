@@ -104,7 +104,7 @@ fn read_fail_when<'a>(tool: &mut impl Block<'a>) -> Option<FailWhen> {
         None => (tool.text("fail-when"), false),
     };
     let span = text.as_ref()?.span;
-    let query = tool.parsed("fail-when", text, Query::parse_with_variables)?;
+    let query = tool.parsed("fail-when", text, parse_failure_test)?;
     Some(FailWhen {
         query: span.around(query),
         shows_reply,
@@ -149,7 +149,15 @@ pub fn parse_path(text: &str) -> Result<KeyPath, Help> {
 }
 
 /// A path in another notation would match nothing, and leave its field in every reply.
+fn parse_failure_test(text: &str) -> Result<Query, Help> {
+    crate::base::json::check_query_for_slips(text)?;
+    Query::parse_with_variables(text)
+}
+
 fn parse_omitted_path(text: &str) -> Result<KeyPath, Help> {
+    if text.contains(',') {
+        return Err(Help::new("write each field as a string of its own"));
+    }
     let is_pointer = text.starts_with('/') || text.starts_with("#/");
     let has_index = text.split('[').skip(1).any(|after| {
         after.starts_with(|next: char| next.is_ascii_digit() || matches!(next, '\'' | '"' | '?'))

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::block::Block;
 use super::context::Context;
+use super::pin_lint::check_fixed_text;
 use super::source::read_source;
 use crate::base::diagnostic::{Report, Spanned, did_you_mean, quoted};
 use crate::base::json;
@@ -90,6 +91,9 @@ pub(super) fn read_parameters<'a>(block: &mut impl Block<'a>, place: Place) -> V
     for (name, template) in block.templates(place.word()) {
         let binding = Binding::from_template(place, name.value, template, name.span);
         check_fixed_value(&binding, block.report());
+        if let Fill::Pin(Value::String(text)) = &binding.fill {
+            check_fixed_text(block.context(), binding.span, text);
+        }
         bindings.push(binding);
     }
     bindings

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use indexmap::IndexSet;
 
 use crate::base::diagnostic::{Report, Span, Spanned, did_you_mean, quoted};
-use crate::plan::{BaseUrl, Extras, Place, Shared, Tls, Tool, Withheld};
+use crate::plan::{BaseUrl, Extras, NameSet, Place, Shared, Tls, Tool, Withheld};
 
 const MAX_NAME_LENGTH: usize = 64;
 
@@ -15,8 +15,24 @@ pub fn unused_path_pins(tools: &[Tool], shared: &Shared, report: &Report) {
     let known: IndexSet<&str> = requests
         .flat_map(|request| request.path.value.placeholders())
         .collect();
-    for pin in &shared.bindings {
-        let is_unused = pin.place == Place::Path && !known.contains(pin.name.as_str());
+    for pin in shared
+        .bindings
+        .iter()
+        .filter(|pin| pin.place == Place::Path)
+    {
+        let names = NameSet::of([pin.name.as_str()]);
+        let inputs = tools.iter().flat_map(|tool| tool.inputs());
+        for (binding, _) in
+            inputs.filter(|(one, _)| !one.place.is_body() && names.resembles(&one.name))
+        {
+            let message = format!("the pin for {pin} does not cover {binding}");
+            report.warn(
+                binding.span,
+                message,
+                "spell it as the pin does, or pin it too",
+            );
+        }
+        let is_unused = !known.contains(pin.name.as_str());
         if is_unused && pin.span.is_inherited() {
             report.warn_if_misspelt(pin.span, "`pin`", &pin.name, known.iter().copied());
         } else if is_unused && !tools.is_empty() {

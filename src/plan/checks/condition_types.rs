@@ -2,7 +2,8 @@
 
 use cel::common::ast::LiteralValue;
 
-use crate::base::json_schema::Kind;
+use crate::base::diagnostic::{misspelling_of, quoted};
+use crate::base::json_schema::{Kind, StringFormat};
 use crate::plan::condition::tree::{Arithmetic, Expr, Function, Loop, LoopKind, Mistake, Operator};
 use crate::plan::{InputType, Tool};
 
@@ -12,8 +13,8 @@ const STRING: &str = "string";
 const TIMESTAMP: &str = "timestamp";
 const DURATION: &str = "duration";
 
-const UNTYPED: &str = "an input with no type is text here, as it is on the wire: compare it with a string, \
-    or declare it, as in `field \"id\" type=\"integer\"` (in a connector, `\"param_type\": \"integer\"`)";
+const UNTYPED: &str = "an input with no type is text here, as it is on the wire: declare its type, \
+    as in `field \"id\" type=\"integer\"` (in a connector, `\"param_type\": \"integer\"`)";
 const CONVERT: &str = "give both sides one type, or convert one with `int(…)` or `string(…)`";
 
 #[derive(Clone)]
@@ -21,6 +22,8 @@ enum Type<'t> {
     /// Also null, which can be compared with anything.
     Unknown,
     Named(&'static str),
+    /// A string that the expression spells.
+    Text(String),
     /// With the type of each item that is known.
     List(Vec<Self>),
     Input(Box<InputType<'t>>),
@@ -31,6 +34,7 @@ impl Type<'_> {
         match self {
             Self::Unknown => None,
             Self::Named(name) => Some(name),
+            Self::Text(_) => Some(STRING),
             Self::List(_) => Some("list"),
             Self::Input(input) => match input.kind() {
                 Kind::String => Some(STRING),
@@ -46,6 +50,13 @@ impl Type<'_> {
 
     fn is_untyped_text(&self) -> bool {
         matches!(self, Self::Input(input) if input.is_untyped_text())
+    }
+
+    fn format(&self) -> Option<StringFormat> {
+        match self {
+            Self::Input(input) => input.format(),
+            _ => None,
+        }
     }
 
     /// What a loop over it, or `in`, goes through.
@@ -171,12 +182,10 @@ impl<'t> Checker<'t> {
                     self.compare(operator, &left, &item);
                 }
             }
-            // As text, "10" is less than "9".
-            Operator::Order(_) if left.is_untyped_text() && right.is_untyped_text() => {
-                let symbol = operator.symbol();
-                let problem = format!("has `{symbol}` between two inputs with no type");
-                let help = "say whether they are numbers or text, with `type=\"integer\"` or `type=\"string\"`";
-                self.mistake(problem, help);
+            Operator::Order(_) => {
+                self.compare(operator, &left, &right);
+                self.check_order(operator, &left, &right);
+                self.check_order(operator, &right, &left);
             }
             _ => self.compare(operator, &left, &right),
         }
@@ -192,7 +201,41 @@ impl<'t> Checker<'t> {
             (Some(one), Some(other)) if one != other => {
                 self.report_pair(operator, left, right, CONVERT);
             }
-            _ => {}
+            _ if matches!(operator, Operator::Order(_)) => {}
+            _ => {
+                self.check_choice(left, right);
+                self.check_choice(right, left);
+            }
+        }
+    }
+
+    /// As text, "10" is less than "9", and a time in another zone sorts anywhere.
+    fn check_order(&mut self, operator: Operator, input: &Type<'t>, other: &Type<'t>) {
+        let symbol = operator.symbol();
+        let is_number = matches!(other, Type::Text(text) if text.parse::<f64>().is_ok());
+        if input.is_untyped_text() && (is_number || other.is_untyped_text()) {
+            let problem =
+                format!("has `{symbol}` on an input with no type, which orders it as text");
+            self.mistake(problem, UNTYPED);
+        } else if input.format() == Some(StringFormat::DateTime) && other.name() == Some(STRING) {
+            let problem = format!("has `{symbol}` on a time, which orders it as text");
+            self.mistake(problem, "write each side as `timestamp(…)`");
+        }
+    }
+
+    fn check_choice(&mut self, input: &Type<'t>, other: &Type<'t>) {
+        let (Type::Input(input), Type::Text(text)) = (input, other) else {
+            return;
+        };
+        let choices = input.choices();
+        if !choices.contains(&text.as_str())
+            && let Some(close) = misspelling_of(text, choices)
+        {
+            let problem = format!(
+                "compares an input with {}, which its enum lacks",
+                quoted(text)
+            );
+            self.mistake(problem, &format!("did you mean {}?", quoted(close)));
         }
     }
 
@@ -244,7 +287,15 @@ impl<'t> Checker<'t> {
             }
             return Type::Named(BOOL);
         }
-        self.types_of(arguments);
+        let types = self.types_of(arguments);
+        if name == TIMESTAMP
+            && types
+                .iter()
+                .any(|one| one.format() == Some(StringFormat::Date))
+        {
+            let help = "add a time, as in `timestamp(input.day + 'T00:00:00Z')`";
+            self.mistake("gives `timestamp` a date without a time".into(), help);
+        }
         match name {
             "dyn" => Type::Unknown,
             BOOL | STRING | TIMESTAMP | DURATION | "bytes" | "type" => Type::Named(name),
@@ -274,7 +325,7 @@ fn of_literal(literal: &LiteralValue) -> Type<'static> {
         LiteralValue::Null => Type::Unknown,
         LiteralValue::Boolean(_) => Type::Named(BOOL),
         LiteralValue::Bytes(_) => Type::Named("bytes"),
-        LiteralValue::String(_) => Type::Named(STRING),
+        LiteralValue::String(text) => Type::Text(text.inner().into()),
         LiteralValue::Int(_) | LiteralValue::UInt(_) | LiteralValue::Double(_) => {
             Type::Named(NUMBER)
         }

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use super::condition_types;
 use crate::base::diagnostic::{Report, did_you_mean, quoted};
 use crate::base::json::KeyPath;
-use crate::plan::{Condition, Read, Tool};
+use crate::plan::{Condition, NameSet, Read, Tool};
 
 pub fn check(tool: &Tool, shared: &[Arc<Condition>], report: &Report) {
     for condition in &tool.controls.conditions {
@@ -21,6 +21,8 @@ pub fn check(tool: &Tool, shared: &[Arc<Condition>], report: &Report) {
                 .any(|other| other.is_test && read.path.starts_with(&other.path));
             if !(is_shared && is_tested) {
                 check_input(&[tool], condition, read, false, report);
+            } else if let [_, name] = &*read.path {
+                warn_of_renamed_input(tool, condition, name, report);
             }
         }
         check_loops(tool, condition, report);
@@ -42,6 +44,25 @@ pub fn shared_conditions(tools: &[Tool], shared: &[Arc<Condition>], report: &Rep
         for read in condition.reads.iter().filter(|read| read.is_test) {
             check_input(&tools, condition, read, true, report);
         }
+    }
+}
+
+/// The condition takes the input for absent, although the tool sends something of that name.
+fn warn_of_renamed_input(tool: &Tool, condition: &Condition, name: &str, report: &Report) {
+    let names = NameSet::of([name]);
+    let mut alike = tool
+        .inputs()
+        .filter(|(binding, _)| names.resembles(&binding.name));
+    if !tool.input_names().any(|own| own == name)
+        && let Some((binding, input)) = alike.next()
+    {
+        let message = format!(
+            "the condition {} reads `input.{name}`, and does not see {binding}, whose input is {}",
+            quoted(&condition.message),
+            quoted(&input.path.to_string())
+        );
+        let help = format!("call the input `{name}`, or give this tool a condition of its own");
+        report.warn(binding.span, message, help);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{controls, places, templates};
 use crate::base::diagnostic::{Report, Spanned, did_you_mean, quoted};
-use crate::plan::lookup::{is_named_by, shares_placeholder};
+use crate::plan::lookup::{is_named_by, shares_a_value};
 use crate::plan::{Binding, Condition, Hole, Lookup, Place, Tool};
 
 const MAX_LOOKUPS: usize = 4;
@@ -81,7 +81,7 @@ fn check_without(tool: &Tool, lookup: &Lookup, report: &Report) {
 
 /// `GET /jobs/7` says nothing of the job that `DELETE /jobs/7?namespace=prod` deletes.
 fn check_inputs_are_passed_on(tool: &Tool, lookup: &Lookup, report: &Report) {
-    if !shares_placeholder(&lookup.request.path.value, tool) {
+    if !shares_a_value(&lookup.request.bindings, tool) {
         return;
     }
     // A placeholder of both paths says nothing of where else the tool sends its value.

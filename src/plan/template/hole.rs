@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::text::{Text, TextError};
 use super::time::{Offset, Time, TimeError, TimeFormat};
-use crate::base::json::Query;
+use crate::base::json::{self, Query};
 use crate::plan::{Claim, SourcedPin};
 
 #[derive(Clone, Debug)]
@@ -51,7 +51,8 @@ impl Hole {
             "text" => Text::parse(text).map(Self::Text).map_err(HoleError::from),
             "now" => time(TimeFormat::Rfc3339),
             "unix" => time(TimeFormat::Unix),
-            "lookup" => Query::parse(text)
+            "lookup" => json::check_query_for_slips(text)
+                .and_then(|()| Query::parse(text))
                 .map(Self::Lookup)
                 .map_err(|help| HoleError {
                     problem: "is not a valid query".into(),

@@ -49,10 +49,11 @@ fn input_at<'a>(path: &[String], declared: InputType<'a>, inputs: &'a Inputs<'a>
     let mut members = Vec::new();
     for inner in paths {
         let key = inner.last().map_or("", String::as_str);
-        members.push((
-            Value::text(key),
-            input_at(inner, declared.member(key), inputs),
-        ));
+        let declared = declared.member(key);
+        let mut own = inputs.given().filter(|(own, _)| ***own == *inner);
+        if !own.any(|(_, value)| declared.is_left_out(value)) {
+            members.push((Value::text(key), input_at(inner, declared, inputs)));
+        }
     }
     Value::Map(members.into())
 }

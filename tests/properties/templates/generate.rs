@@ -21,7 +21,7 @@ pub(super) fn template() -> impl Strategy<Value = Template> {
         pieces(None).prop_map(Node::Text),
     ];
     let query = members(
-        &["filter", "word"],
+        &["filter", "count"],
         prop_oneof![6 => parameter(), 1 => Just(Node::Input(Tags))],
     );
     let headers = members(&["X-Filter"], parameter());

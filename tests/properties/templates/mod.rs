@@ -96,6 +96,10 @@ impl Input {
 }
 
 impl Node {
+    fn is_pin(&self) -> bool {
+        matches!(self, Self::Fixed(_) | Self::Env)
+    }
+
     /// This node and all beneath it.
     fn all(&self) -> Vec<&Node> {
         let mut nodes = vec![self];
@@ -120,6 +124,15 @@ impl Template {
     fn has_lookup(&self) -> bool {
         self.conditions.contains(&Condition::Owned)
             || self.nodes().any(|node| matches!(node, Node::Lookup))
+    }
+
+    /// The parameters that the caller has a part in, which the look-up says that it goes without.
+    fn left_out_of_lookup(&self) -> Vec<&'static str> {
+        let parameters = self.query.iter().chain(&self.headers);
+        parameters
+            .filter(|(_, node)| !node.is_pin())
+            .map(|(name, _)| *name)
+            .collect()
     }
 
     fn inputs(&self) -> BTreeSet<Input> {

@@ -33,12 +33,19 @@ pub(super) fn judge(template: &Template, origin: &str, call: &Call) -> Sent {
             url: format!("{origin}/found/{word}"),
             ..Wire::default()
         };
-        // It has the grant's fixed headers.
+        // It shares an input with the grant, and so has its pins.
+        let pinned = |node: &Node| match fill(node, &call.input, found) {
+            Ok(values) if node.is_pin() => Some(text(&values[0])),
+            _ => None,
+        };
+        for (name, node) in &template.query {
+            if let Some(value) = pinned(node) {
+                wire::add(&mut lookup.query, name, &value);
+            }
+        }
         for (name, node) in &template.headers {
-            if matches!(node.all().last(), Some(Node::Fixed(_) | Node::Env))
-                && let Ok([value]) = fill(node, &call.input, found).as_deref()
-            {
-                lookup.add_header(name, &text(value));
+            if let Some(value) = pinned(node) {
+                lookup.add_header(name, &value);
             }
         }
         sent.lookups.push(lookup);
@@ -181,6 +188,10 @@ fn write(piece: &Piece, given: &Value) -> Result<String, Refused> {
         Piece::Fixed(text) => return Ok(text.to_string()),
         Piece::Hole(input, quoting) => (input, quoting),
     };
+    // No generated text has a bracket before a hole, where an empty list is still a list.
+    if each(&given[input.name()]).is_empty() {
+        return Err(Refused);
+    }
     let mut items = Vec::new();
     for item in each(&given[input.name()]).iter().map(text) {
         items.push(match quoting {

@@ -35,10 +35,14 @@ fn grant(template: &Template) -> Vec<String> {
         block("template", parts),
     ];
     if template.has_lookup() {
-        nodes.push(format!(
+        let head = format!(
             r#"lookup "found" "{LOOKUP_PATH}" optional=#{}"#,
             template.is_lookup_optional
-        ));
+        );
+        nodes.push(match template.left_out_of_lookup().join(" ") {
+            names if names.is_empty() => head,
+            names => block(&head, [format!("without {names}")]),
+        });
     }
     for condition in &template.conditions {
         nodes.push(format!(
@@ -128,6 +132,9 @@ fn operation(template: &Template) -> Value {
     });
     if template.has_lookup() {
         operation["lookup"] = json!([{ "name": "found", "path": LOOKUP_PATH, "optional": template.is_lookup_optional }]);
+        if !template.left_out_of_lookup().is_empty() {
+            operation["lookup"][0]["without"] = template.left_out_of_lookup().into();
+        }
     }
     operation
 }

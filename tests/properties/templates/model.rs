@@ -33,13 +33,13 @@ pub(super) fn judge(template: &Template, origin: &str, call: &Call) -> Sent {
             url: format!("{origin}/found/{word}"),
             ..Wire::default()
         };
-        // It shares an input with the grant, and so has its pins.
+        // It has the grant's fixed headers. It has the query pins too if both paths have `word`.
         let pinned = |node: &Node| match fill(node, &call.input, found) {
             Ok(values) if node.is_pin() => Some(text(&values[0])),
             _ => None,
         };
         for (name, node) in &template.query {
-            if let Some(value) = pinned(node) {
+            if let Some(value) = pinned(node).filter(|_| has_word(&template.path)) {
                 wire::add(&mut lookup.query, name, &value);
             }
         }
@@ -57,6 +57,16 @@ pub(super) fn judge(template: &Template, origin: &str, call: &Call) -> Sent {
     }
     sent.request = request(template, origin, &call.input, found).ok();
     sent
+}
+
+fn has_word(path: &Node) -> bool {
+    match path {
+        Node::Input(input) | Node::Base64(input) => *input == Input::Word,
+        Node::Text(pieces) => pieces
+            .iter()
+            .any(|piece| matches!(piece, Piece::Hole(Input::Word, _))),
+        _ => false,
+    }
 }
 
 fn fits(template: &Template, given: &Value) -> bool {

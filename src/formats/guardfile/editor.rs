@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::outline::Node;
+use super::tree::Node;
 use crate::base::characters::is_hidden;
+use crate::base::diagnostic::Span;
 
 pub struct Editor<'t> {
     text: &'t str,
@@ -33,9 +34,9 @@ impl<'t> Editor<'t> {
     }
 
     fn find_line_leaders(&mut self, parent: &Node) {
-        for node in &parent.children {
-            if self.indent_at(node.start).is_some() {
-                self.line_leaders.push(node.start);
+        for node in parent.child_nodes() {
+            if self.indent_at(node.start()).is_some() {
+                self.line_leaders.push(node.start());
             }
             self.find_line_leaders(node);
         }
@@ -48,18 +49,19 @@ impl<'t> Editor<'t> {
     }
 
     /// Edits at one place come out in the order in which they were made.
-    pub fn replace(&mut self, range: Range<usize>, text: String) {
+    pub fn replace(&mut self, span: Span, text: String) {
+        let range = span.start..span.end;
         self.edits.push(Edit { range, text });
     }
 
     pub fn insert(&mut self, at: usize, text: String) {
-        self.replace(at..at, text);
+        self.replace(Span::new(at, at), text);
     }
 
     /// With the spaces before it.
-    pub fn delete(&mut self, range: &Range<usize>) {
-        let start = self.text[..range.start].trim_end_matches([' ', '\t']).len();
-        self.replace(start..range.end, String::new());
+    pub fn delete(&mut self, span: Span) {
+        let start = self.text[..span.start].trim_end_matches([' ', '\t']).len();
+        self.replace(Span { start, ..span }, String::new());
     }
 
     /// Puts `/-` before the node or entry that starts here.
@@ -85,7 +87,7 @@ impl<'t> Editor<'t> {
             return;
         }
         let inline = children.join("; ");
-        match (parent.children.last(), parent.block_start) {
+        match (parent.child_nodes().last(), parent.block_start) {
             (Some(last), _) => match self.lines_after(last, children) {
                 Some(edit) => self.edits.push(edit),
                 None => self.insert(last.end, format!("; {inline}")),
@@ -97,7 +99,7 @@ impl<'t> Editor<'t> {
 
     /// Gives back false, and adds nothing, unless the last child has its lines to itself.
     pub fn add_lines(&mut self, parent: &Node, lines: &[String]) -> bool {
-        let last = parent.children.last();
+        let last = parent.child_nodes().last();
         let Some(edit) = last.and_then(|last| self.lines_after(last, lines)) else {
             return false;
         };
@@ -106,7 +108,7 @@ impl<'t> Editor<'t> {
     }
 
     fn lines_after(&self, node: &Node, lines: &[String]) -> Option<Edit> {
-        let indent = self.indent_at(node.start)?;
+        let indent = self.indent_at(node.start())?;
         let rest = self.text[node.end..].lines().next()?;
         let trailing = rest.trim_start_matches([' ', '\t', ';']);
         if !trailing.is_empty() && !trailing.starts_with("//") {

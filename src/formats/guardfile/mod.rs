@@ -16,7 +16,6 @@ mod literal;
 mod mcp;
 mod method;
 mod never;
-pub mod outline;
 mod pin;
 mod reader;
 mod set;
@@ -43,6 +42,7 @@ use grant::Grant;
 use reader::Reader;
 use spec::Spec;
 pub use top_level::ABOUT_A_TOOL;
+pub use tree::{Node, parse as parse_tree};
 use wrap::Wrap;
 pub use write::{kdl_string, kdl_word};
 

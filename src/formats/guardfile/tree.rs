@@ -1,4 +1,4 @@
-//! KDL text to a tree with positions, in which nothing that is repeated gets lost.
+//! KDL text to a tree with positions, for reading and for editing. Nothing that is repeated gets lost.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -17,9 +17,14 @@ pub struct Node {
     is_quoted: bool,
     pub annotation: Option<String>,
     pub arguments: Vec<Spanned<Value>>,
+    /// The span of a value is that of its whole property.
     pub properties: Vec<(Spanned<String>, Spanned<Value>)>,
     /// `None` without a block, and empty for `{}`.
     pub children: Option<Vec<Node>>,
+    /// Just after its `{`.
+    pub block_start: Option<usize>,
+    /// Before the `;`, the comment or the line break that follows it.
+    pub end: usize,
     value_annotations: Vec<ValueAnnotation>,
     /// The text of its whole file.
     file: Rc<str>,
@@ -43,6 +48,8 @@ impl Node {
             arguments: Vec::new(),
             properties: Vec::new(),
             children: None,
+            block_start: None,
+            end: 0,
             value_annotations: Vec::new(),
             file: file.clone(),
         }
@@ -55,6 +62,35 @@ impl Node {
 
     pub fn child_nodes(&self) -> &[Node] {
         self.children.as_deref().unwrap_or_default()
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name.value
+    }
+
+    pub fn start(&self) -> usize {
+        self.name.span.start
+    }
+
+    /// Its arguments, then the values of its properties.
+    pub fn values(&self) -> impl Iterator<Item = &Spanned<Value>> {
+        let of_properties = self.properties.iter().map(|(_, value)| value);
+        self.arguments.iter().chain(of_properties)
+    }
+
+    pub fn property(&self, key: &str) -> Option<&Spanned<Value>> {
+        let (_, value) = self.properties.iter().find(|(own, _)| own.value == key)?;
+        Some(value)
+    }
+
+    pub fn child(&self, name: &str) -> Option<&Self> {
+        self.child_nodes().iter().find(|child| child.name() == name)
+    }
+
+    /// A setting may be written as a property or as a child.
+    pub fn setting(&self, key: &str) -> Option<&Spanned<Value>> {
+        self.property(key)
+            .or_else(|| self.child(key)?.arguments.first())
     }
 
     /// Whether it is written as an object with one or more keys.
@@ -150,9 +186,21 @@ pub fn parse(text: &str, file: usize, report: &Report) -> Option<Node> {
                 });
             }
             Event::Entry(entry) => add_entry(open.last_mut()?, entry, span, &source, text, report),
-            Event::Children => open.last_mut()?.children = Some(Vec::new()),
+            Event::Children => {
+                let node = open.last_mut()?;
+                node.children = Some(Vec::new());
+                node.block_start = Some(span.end);
+            }
             Event::End => {
-                let node = open.pop()?;
+                let mut node = open.pop()?;
+                // The event is a block's `}`, and else what ends the line.
+                node.end = match node.block_start {
+                    Some(_) => span.end,
+                    None => node
+                        .written_at(Span::new(0, span.start))
+                        .trim_end_matches([' ', '\t'])
+                        .len(),
+                };
                 open.last_mut()?.children.get_or_insert_default().push(node);
             }
         }

@@ -1,10 +1,12 @@
 //! Writes the changes to one grant's inputs.
 
+use serde_json::Value;
+
 use super::change::{Action, Change};
 use super::layout::{GROUPS, declares, groups_of, is_name_of, is_variable};
-use crate::base::diagnostic::quoted;
-use crate::formats::guardfile::outline::{Entry, Node};
-use crate::formats::guardfile::{Editor, kdl_string};
+use crate::base::diagnostic::{Spanned, quoted};
+use crate::base::json::plain;
+use crate::formats::guardfile::{Editor, Node, kdl_string};
 use crate::plan::{Binding, Input, Place, Tool};
 
 pub struct GrantEditor<'a> {
@@ -36,27 +38,27 @@ impl GrantEditor<'_> {
     fn edit_group(&self, group: &Node, editor: &mut Editor<'_>) {
         let name_change = |name| self.find_change(|input| is_name_of(name, self.tool, input));
         let field_change = |field| self.find_change(|input| declares(field, self.tool, input));
-        let names = group.arguments().map(name_change);
-        let fields = group.children.iter().map(field_change);
+        let names = group.arguments.iter().map(name_change);
+        let fields = group.child_nodes().iter().map(field_change);
         let all: Vec<Option<&Change<'_>>> = names.chain(fields).collect();
         let is_emptied = !all.is_empty() && all.iter().all(|one| one.is_some_and(Change::removes));
         if is_emptied && !self.is_bound() {
             for change in all.into_iter().flatten() {
-                editor.comment_above(group.start, &change.comment());
+                editor.comment_above(group.start(), &change.comment());
             }
-            return editor.comment_out(group.start);
+            return editor.comment_out(group.start());
         }
 
         let mut added = Vec::new();
-        for name in group.arguments() {
+        for name in &group.arguments {
             if let Some(change) = name_change(name) {
-                editor.comment_above(group.start, &change.comment());
+                editor.comment_above(group.start(), &change.comment());
                 added.extend(self.edit_name(group, name, change, editor));
             }
         }
-        for field in &group.children {
+        for field in group.child_nodes() {
             if let Some(change) = field_change(field) {
-                editor.comment_above(field.start, &change.comment());
+                editor.comment_above(field.start(), &change.comment());
                 edit_field(field, &change.action, editor);
             }
         }
@@ -71,25 +73,25 @@ impl GrantEditor<'_> {
     fn edit_name(
         &self,
         group: &Node,
-        name: &Entry,
+        name: &Spanned<Value>,
         change: &Change<'_>,
         editor: &mut Editor<'_>,
     ) -> Option<String> {
         let upstream = group.property("upstream");
         if change.removes() {
-            editor.comment_out(name.range.start);
+            editor.comment_out(name.span.start);
             if let Some(upstream) = upstream {
-                editor.comment_out(upstream.range.start);
+                editor.comment_out(upstream.span.start);
             }
             return None;
         }
-        editor.delete(&name.range);
-        let mut field = format!("field {}", kdl_string(&name.value));
+        editor.delete(name.span);
+        let mut field = format!("field {}", kdl_string(&plain(&name.value)));
         if let Some(upstream) = upstream {
-            editor.delete(&upstream.range);
-            field += &format!(" upstream={}", kdl_string(&upstream.value));
+            editor.delete(upstream.span);
+            field += &format!(" upstream={}", kdl_string(&plain(&upstream.value)));
         }
-        if group.name == "input" || (group.name == "body" && !self.is_bound()) {
+        if group.name() == "input" || (group.name() == "body" && !self.is_bound()) {
             field += " type=\"string\"";
         }
         Some(field + &checks(&change.action))
@@ -102,14 +104,14 @@ impl GrantEditor<'_> {
             let Some(change) = self.find_change(|one| one.path == input.path) else {
                 continue;
             };
-            let mut nodes = graphql.children.iter();
-            match nodes.find(|node| node.name == "variable" && declares(node, self.tool, input)) {
+            let mut nodes = graphql.child_nodes().iter();
+            match nodes.find(|node| node.name() == "variable" && declares(node, self.tool, input)) {
                 Some(node) => {
-                    editor.comment_above(node.start, &change.comment());
+                    editor.comment_above(node.start(), &change.comment());
                     edit_field(node, &change.action, editor);
                 }
                 None => {
-                    editor.comment_above(graphql.start, &change.comment());
+                    editor.comment_above(graphql.start(), &change.comment());
                     let name = kdl_string(input.top_key().unwrap_or_default());
                     added.push(format!("variable {name}{}", checks(&change.action)));
                 }
@@ -162,15 +164,15 @@ impl GrantEditor<'_> {
             let names: Vec<String> = removals.iter().map(|change| change.subject()).collect();
             let each = if names.len() > 1 { "each of " } else { "" };
             let comment = format!("tighten: {each}{} {}.", names.join(", "), first.evidence);
-            editor.comment_above(self.grant.start, &comment);
+            editor.comment_above(self.grant.start(), &comment);
         }
         for change in others {
-            editor.comment_above(self.grant.start, &change.comment());
+            editor.comment_above(self.grant.start(), &change.comment());
         }
         if lists_all && let Some(input) = self.required_input() {
             let name = quoted(&input.path.to_string());
             editor.comment_above(
-                self.grant.start,
+                self.grant.start(),
                 &format!("tighten: {name} is in every call."),
             );
         }
@@ -197,7 +199,7 @@ impl GrantEditor<'_> {
 
     fn is_named(&self, input: &Input) -> bool {
         groups_of(self.grant).any(|group| {
-            let mut nodes = group.children.iter().chain([group]);
+            let mut nodes = group.child_nodes().iter().chain([group]);
             nodes.any(|node| declares(node, self.tool, input))
         })
     }
@@ -232,13 +234,15 @@ fn enum_node(words: &[String]) -> String {
 
 fn edit_field(field: &Node, action: &Action, editor: &mut Editor<'_>) {
     match action {
-        Action::Remove => editor.comment_out(field.start),
+        Action::Remove => editor.comment_out(field.start()),
         Action::Bound { .. } => {
             for (key, number) in bounds(action) {
-                match field.setting(key) {
-                    Some(old) if old.key.is_none() => editor.replace(old.range.clone(), number),
-                    Some(old) => editor.replace(old.range.clone(), format!("{key}={number}")),
-                    None => editor.insert(field.head_end, format!(" {key}={number}")),
+                if let Some(old) = field.property(key) {
+                    editor.replace(old.span, format!("{key}={number}"));
+                } else if let Some(old) = field.setting(key) {
+                    editor.replace(old.span, number);
+                } else if let Some(end) = field.values().map(|value| value.span.end).max() {
+                    editor.insert(end, format!(" {key}={number}"));
                 }
             }
         }
@@ -248,21 +252,23 @@ fn edit_field(field: &Node, action: &Action, editor: &mut Editor<'_>) {
 
 /// An enum that is there loses the choices that nobody made.
 fn write_choices(field: &Node, words: &[String], editor: &mut Editor<'_>) {
-    let is_unused = |choice: &Entry| !words.contains(&choice.value);
-    let properties = field
-        .entries
+    let is_unused = |choice: &Spanned<Value>| !words.contains(&plain(&choice.value).into());
+    let mut unused = Vec::new();
+    for (key, choice) in &field.properties {
+        if key.value == "enum" && is_unused(choice) {
+            unused.push(choice.span.start);
+        }
+    }
+    for list in field
+        .child_nodes()
         .iter()
-        .filter(|entry| entry.key.as_deref() == Some("enum"));
-    let mut unused: Vec<usize> = properties
-        .filter(|choice| is_unused(choice))
-        .map(|choice| choice.range.start)
-        .collect();
-    for list in field.children.iter().filter(|node| node.name == "enum") {
-        if list.arguments().all(is_unused) {
-            unused.push(list.start);
+        .filter(|node| node.name() == "enum")
+    {
+        if list.arguments.iter().all(is_unused) {
+            unused.push(list.start());
         } else {
-            let choices = list.arguments().filter(|choice| is_unused(choice));
-            unused.extend(choices.map(|choice| choice.range.start));
+            let choices = list.arguments.iter().filter(|choice| is_unused(choice));
+            unused.extend(choices.map(|choice| choice.span.start));
         }
     }
     if unused.is_empty() {

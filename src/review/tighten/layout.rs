@@ -2,8 +2,11 @@
 
 use std::collections::HashMap;
 
-use crate::base::diagnostic::Span;
-use crate::formats::guardfile::outline::{self, Entry, Node};
+use serde_json::Value;
+
+use crate::base::diagnostic::{Report, Span, Spanned};
+use crate::base::json::plain;
+use crate::formats::guardfile::{Node, parse_tree};
 use crate::plan::{Binding, Input, Place, Tool};
 
 /// The nodes that declare a place's inputs. `input` declares those without one.
@@ -26,16 +29,25 @@ pub struct Guardfile<'t> {
 impl<'t> Guardfile<'t> {
     /// `None` for a connector.
     pub fn new(text: &'t str) -> Option<Self> {
-        let document = outline::parse(text)?;
+        let document = parse_tree(text, 0, &Report::default())?;
         let wrap = document
-            .children
+            .child_nodes()
             .iter()
-            .position(|node| node.name == "wrap")?;
+            .position(|node| node.name() == "wrap")?;
         let mut grants = HashMap::new();
-        for (at, node) in document.children[wrap].children.iter().enumerate() {
-            let words: Vec<&str> = node.arguments().map(|entry| entry.value.as_str()).collect();
+        for (at, node) in document.child_nodes()[wrap]
+            .child_nodes()
+            .iter()
+            .enumerate()
+        {
+            let words: Vec<_> = node
+                .arguments
+                .iter()
+                .map(|word| plain(&word.value))
+                .collect();
+            let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
             if let ("can", [verb, resource]) | ("override", ["can", verb, resource]) =
-                (node.name.as_str(), words.as_slice())
+                (node.name(), words.as_slice())
             {
                 grants.insert(format!("{verb}_{resource}"), at);
             }
@@ -49,27 +61,27 @@ impl<'t> Guardfile<'t> {
     }
 
     pub(super) fn wrap(&self) -> &Node {
-        &self.document.children[self.wrap]
+        &self.document.child_nodes()[self.wrap]
     }
 
     /// `None` for an inherited tool.
     pub(super) fn grant(&self, tool: &str) -> Option<&Node> {
-        self.wrap().children.get(*self.grants.get(tool)?)
+        self.wrap().child_nodes().get(*self.grants.get(tool)?)
     }
 
     /// Whether a guardfile has a way to write checks on this input.
     pub(super) fn can_check(&self, tool: &Tool, input: &Input) -> bool {
         let groups = self.grant(tool.name()).into_iter().flat_map(groups_of);
         let mut maps = groups
-            .flat_map(|group| &group.children)
-            .filter(|node| node.name == "map");
+            .flat_map(|group| group.child_nodes())
+            .filter(|node| node.name() == "map");
         input.path.len() == 1 && !maps.any(|map| declares(map, tool, input))
     }
 }
 
 pub fn groups_of(grant: &Node) -> impl Iterator<Item = &Node> {
-    let is_group = |node: &&Node| GROUPS.iter().any(|(name, _)| *name == node.name);
-    grant.children.iter().filter(is_group)
+    let is_group = |node: &&Node| GROUPS.iter().any(|(name, _)| *name == node.name());
+    grant.child_nodes().iter().filter(is_group)
 }
 
 /// Whether the operation's signature declares it, which only an edit of the document could undo.
@@ -79,14 +91,12 @@ pub fn is_variable(tool: &Tool, binding: &Binding) -> bool {
 
 /// Whether it is the input's `field`, `array`, `object`, `map` or `variable`.
 pub fn declares(node: &Node, tool: &Tool, input: &Input) -> bool {
-    node.entries
-        .iter()
-        .any(|entry| is_name_of(entry, tool, input))
+    node.values().any(|value| is_name_of(value, tool, input))
 }
 
-pub fn is_name_of(entry: &Entry, tool: &Tool, input: &Input) -> bool {
-    span_of(tool, input)
-        .is_some_and(|span| !span.is_inherited() && entry.range.contains(&span.start))
+pub fn is_name_of(value: &Spanned<Value>, tool: &Tool, input: &Input) -> bool {
+    let written = value.span.start..value.span.end;
+    span_of(tool, input).is_some_and(|span| !span.is_inherited() && written.contains(&span.start))
 }
 
 fn span_of(tool: &Tool, input: &Input) -> Option<Span> {

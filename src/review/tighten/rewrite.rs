@@ -7,8 +7,8 @@ use super::change::Change;
 use super::grant::GrantEditor;
 use super::layout::Guardfile;
 use crate::base::diagnostic::quoted;
-use crate::formats::guardfile::outline::Node;
-use crate::formats::guardfile::{ABOUT_A_TOOL, Editor, kdl_string, kdl_word};
+use crate::base::json::plain;
+use crate::formats::guardfile::{ABOUT_A_TOOL, Editor, Node, kdl_string, kdl_word};
 use crate::plan::{GrantWords, Place, Plan, Tool};
 
 const IDLE_GUARD_COMMENT: &str =
@@ -58,8 +58,8 @@ fn remove_tools(
     for change in removals {
         let grant = file.grant(change.tool.name());
         if let Some(grant) = grant {
-            editor.comment_above(grant.start, &change.comment());
-            editor.comment_out(grant.start);
+            editor.comment_above(grant.start(), &change.comment());
+            editor.comment_out(grant.start());
         }
         // Without the grant that replaced it, a base's would be back.
         if let Some(words) = plan.grants.get(&change.tool.name.span)
@@ -76,7 +76,7 @@ fn remove_tools(
     }
     if !editor.add_lines(wrap, &lines) {
         for comment in &comments {
-            editor.comment_above(wrap.start, comment);
+            editor.comment_above(wrap.start(), comment);
         }
         editor.add_children(wrap, &nevers);
     }
@@ -98,16 +98,18 @@ fn remove_leftovers(
     removed: &HashSet<&str>,
     editor: &mut Editor<'_>,
 ) {
-    for node in &file.document.children {
-        let tool = match node.name.as_str() {
+    for node in file.document.child_nodes() {
+        let tool = match node.name() {
             "rate-limit" => node.setting("tool"),
-            name if ABOUT_A_TOOL.contains(&name) => node.arguments().next(),
+            name if ABOUT_A_TOOL.contains(&name) => node.arguments.first(),
             _ => None,
         };
-        if let Some(tool) = tool.filter(|tool| removed.contains(tool.value.as_str())) {
-            let comment = format!("tighten: this goes with {}.", quoted(&tool.value));
-            editor.comment_above(node.start, &comment);
-            editor.comment_out(node.start);
+        if let Some(tool) = tool.and_then(|tool| tool.value.as_str())
+            && removed.contains(tool)
+        {
+            let comment = format!("tighten: this goes with {}.", quoted(tool));
+            editor.comment_above(node.start(), &comment);
+            editor.comment_out(node.start());
         }
     }
     let is_left_idle = |holds: &dyn Fn(&Tool) -> bool| {
@@ -115,13 +117,13 @@ fn remove_leftovers(
         held.peek().is_some() && held.all(|tool| removed.contains(tool.name()))
     };
     let mut idle = Vec::new();
-    for node in &file.wrap().children {
-        if node.name == "restrict" && is_left_idle(&|tool| restricts(node, tool)) {
+    for node in file.wrap().child_nodes() {
+        if node.name() == "restrict" && is_left_idle(&|tool| restricts(node, tool)) {
             idle.push(node);
-        } else if node.name == "pin" {
+        } else if node.name() == "pin" {
             let is_idle = |pin: &&Node| is_left_idle(&|tool| pins_path_of(pin, tool));
-            let pins: Vec<&Node> = node.children.iter().filter(is_idle).collect();
-            if !pins.is_empty() && pins.len() == node.children.len() {
+            let pins: Vec<&Node> = node.child_nodes().iter().filter(is_idle).collect();
+            if !pins.is_empty() && pins.len() == node.child_nodes().len() {
                 idle.push(node);
             } else {
                 idle.extend(pins);
@@ -129,33 +131,40 @@ fn remove_leftovers(
         }
     }
     for node in idle {
-        editor.comment_above(node.start, IDLE_GUARD_COMMENT);
-        editor.comment_out(node.start);
+        editor.comment_above(node.start(), IDLE_GUARD_COMMENT);
+        editor.comment_out(node.start());
     }
 }
 
 fn pins_path_of(pin: &Node, tool: &Tool) -> bool {
-    let Some(name) = pin.arguments().next().filter(|_| pin.name == "path") else {
+    let Some(name) = pin.arguments.first().filter(|_| pin.name() == "path") else {
         return false;
     };
     let mut placeholders = tool
         .requests()
         .flat_map(|request| request.path.value.placeholders());
-    placeholders.any(|placeholder| placeholder == name.value)
+    placeholders.any(|placeholder| placeholder == plain(&name.value))
 }
 
 fn restricts(restrict: &Node, tool: &Tool) -> bool {
     let places = restrict
-        .children
+        .child_nodes()
         .iter()
-        .filter(|child| child.name != "except");
+        .filter(|child| child.name() != "except");
     let words = restrict
-        .arguments()
+        .arguments
+        .iter()
         .take(1)
-        .chain(places.flat_map(Node::arguments));
+        .chain(places.flat_map(|place| &place.arguments));
     // Of a JSON Pointer, the first key.
     let names: Vec<&str> = words
-        .filter_map(|word| word.value.trim_start_matches('/').split('/').next())
+        .filter_map(|word| {
+            word.value
+                .as_str()?
+                .trim_start_matches('/')
+                .split('/')
+                .next()
+        })
         .collect();
     let names_body = restrict.child("body").is_some();
     let mut bindings = tool.requests().flat_map(|request| &request.bindings);
@@ -168,16 +177,17 @@ fn restricts(restrict: &Node, tool: &Tool) -> bool {
 }
 
 fn move_paths(wrap: &Node, way_back: &Path, editor: &mut Editor<'_>) {
-    for node in &wrap.children {
-        if !["spec", "spec-root", "inherit"].contains(&node.name.as_str()) {
+    for node in wrap.child_nodes() {
+        if !["spec", "spec-root", "inherit"].contains(&node.name()) {
             continue;
         }
-        for path in node
-            .arguments()
-            .filter(|path| Path::new(&path.value).is_relative())
-        {
-            let moved = way_back.join(&path.value);
-            editor.replace(path.range.clone(), kdl_string(&moved.to_string_lossy()));
+        for argument in &node.arguments {
+            if let Some(path) = argument.value.as_str()
+                && Path::new(path).is_relative()
+            {
+                let moved = way_back.join(path);
+                editor.replace(argument.span, kdl_string(&moved.to_string_lossy()));
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{GlobSet, NameSet, Place};
+use super::{Glob, GlobSet, NameSet, Place};
 use crate::base::diagnostic::{Report, Span, Spanned, either, quoted};
 use crate::base::json::KeyPath;
 
@@ -26,7 +26,7 @@ impl Restriction {
     }
 
     /// `None` if the other exceptions are too complex.
-    pub fn without_exceptions(&self, gone: &[String]) -> Option<Self> {
+    pub fn without_exceptions(&self, gone: &[Glob]) -> Option<Self> {
         let mut others = self.except.globs.clone();
         others.retain(|glob| !gone.contains(glob));
         Some(Self {

@@ -6,8 +6,8 @@ use super::offer::{Offer, Values};
 use super::shape::Shape;
 use crate::base::json_schema::StringFormat;
 use crate::plan::{
-    Binding, BodyRestriction, Credential, Fields, Fill, Hole, Input, Lookup, McpServer, McpTool,
-    NextPage, Paginate, Place, Restriction, SourcedPin, Style, Template, Tool,
+    Binding, BodyRestriction, Credential, Fields, Fill, Glob, Hole, Input, Lookup, McpServer,
+    McpTool, NextPage, Paginate, Place, Restriction, SourcedPin, Style, Template, Tool,
 };
 
 const MAX_SHOWN: usize = 12;
@@ -87,7 +87,8 @@ pub fn of_place_rules(binding: &Binding) -> Vec<String> {
 }
 
 fn of_restriction(rule: &Restriction) -> String {
-    let show = |globs: &[String]| first_few(globs, |glob| Value::from(&**glob).to_string(), " or ");
+    let show =
+        |globs: &[Glob]| first_few(globs, |glob| Value::from(&*glob.text).to_string(), " or ");
     let allowed = show(&rule.allowed.globs);
     match rule.except.globs.as_slice() {
         [] => format!("restricted to {allowed}"),

@@ -1,23 +1,25 @@
 //! The options that choose which operations to import.
 
-use globset::{GlobBuilder, GlobMatcher};
 use http::Method;
+use regex::bytes::Regex;
 
+use crate::base::help::Help;
 use crate::formats::import::Selection;
 use crate::formats::settings::parse_method;
+use crate::plan::Glob;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Selection")]
 pub struct SelectionArgs {
     /// Only operations with a tag that matches
     #[arg(long, value_name = "GLOB", value_parser = parse_glob)]
-    tag: Vec<GlobMatcher>,
+    tag: Vec<Regex>,
     /// Only operations whose id or tool name matches
     #[arg(long, value_name = "GLOB", value_parser = parse_glob)]
-    op: Vec<GlobMatcher>,
+    op: Vec<Regex>,
     /// Only operations whose path matches; `*` also matches `/`
     #[arg(long, value_name = "GLOB", value_parser = parse_path_glob)]
-    path: Vec<GlobMatcher>,
+    path: Vec<Regex>,
     /// Only operations with this method
     #[arg(long, value_name = "METHOD", value_parser = parse_method, value_delimiter = ',')]
     method: Vec<Method>,
@@ -26,15 +28,13 @@ pub struct SelectionArgs {
     read_only: bool,
 }
 
-fn parse_glob(text: &str) -> Result<GlobMatcher, globset::Error> {
-    Ok(GlobBuilder::new(text)
-        .backslash_escape(true)
-        .build()?
-        .compile_matcher())
+fn parse_glob(text: &str) -> Result<Regex, Help> {
+    let regex = Glob::parse(text)?.across_slashes();
+    regex.map_err(|_| Help::new("write a simpler glob"))
 }
 
 /// In a path, braces are placeholders and not alternatives.
-fn parse_path_glob(text: &str) -> Result<GlobMatcher, globset::Error> {
+fn parse_path_glob(text: &str) -> Result<Regex, Help> {
     parse_glob(&text.replace('{', r"\{").replace('}', r"\}"))
 }
 

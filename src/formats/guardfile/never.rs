@@ -41,7 +41,8 @@ fn read_one(mut node: Reader<'_>, spec: Option<&Spec<'_>>, upstream: &Upstream) 
         }
     }
     let methods = node.parsed_texts("method", settings::parse_method);
-    let paths = read_paths(&mut node);
+    let paths = settings::valid_globs(&node.texts("path"), parse_paths, "`never`", node.report());
+    let paths: Vec<PathPattern> = paths.into_iter().flatten().collect();
     if !methods.is_empty() || !paths.is_empty() {
         if upstream.is_mcp && !node.span().is_inherited() {
             let problem = "has a `method` or a `path`, which mean nothing to an MCP server";
@@ -107,23 +108,14 @@ fn read_word(word: &Spanned<String>, node: &Reader<'_>) -> Option<String> {
     Some(word.value.clone())
 }
 
-fn read_paths(node: &mut Reader<'_>) -> Vec<PathPattern> {
-    let mut paths = Vec::new();
-    for glob in node.texts("path") {
-        if settings::valid_globs(std::slice::from_ref(&glob), "`never`", node.report()).is_empty() {
-            continue;
-        }
-        let folder =
-            folder_named_by(&glob.value).map(|folder| [folder.to_owned(), format!("{folder}/**")]);
-        paths.extend(node.parsed("path", Some(glob), parse_path));
-        paths.extend(
-            folder
-                .iter()
-                .flatten()
-                .filter_map(|glob| parse_path(glob).ok()),
-        );
+/// The path, and the folder that it names.
+fn parse_paths(glob: &str) -> Result<Vec<PathPattern>, Help> {
+    let mut paths = vec![parse_path(glob)?];
+    if let Some(folder) = folder_named_by(glob) {
+        paths.extend(parse_path(folder));
+        paths.extend(parse_path(&format!("{folder}/**")));
     }
-    paths
+    Ok(paths)
 }
 
 /// `/admin/` and `/admin/**` each mean `/admin` and all below it. After a wildcard, there may be a file instead.
@@ -139,7 +131,7 @@ fn parse_path(glob: &str) -> Result<PathPattern, Help> {
     if glob.contains("/:") {
         return Err(Help::new("write a placeholder as `{name}` or `*`"));
     }
-    PathPattern::of_path(glob).ok_or_else(|| Help::new("write it as several simpler paths"))
+    PathPattern::of_path(glob)
 }
 
 /// A path that cannot be read stands for any.

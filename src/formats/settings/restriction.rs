@@ -1,13 +1,12 @@
 //! `restrict`: its globs, its exceptions and its further places.
 
-use globset::GlobBuilder;
 use serde_json::Value;
 
 use super::block::Block;
 use crate::base::diagnostic::{Report, Span, Spanned, quoted};
 use crate::base::help::Help;
 use crate::base::json::KeyPath;
-use crate::plan::{GlobSet, NamedPlace, PathPattern, Place, Restriction};
+use crate::plan::{Glob, GlobSet, NamedPlace, PathPattern, Place, Restriction};
 
 const MAX_COMPARISONS: usize = 10_000;
 
@@ -87,15 +86,15 @@ pub fn restriction(
             report_regex(glob, report);
         }
     }
-    let allowed = GlobSet::exact(valid_globs(globs, &subject, report));
-    let except = GlobSet::lenient(valid_globs(&block.except, &subject, report));
+    let allowed = GlobSet::exact(valid_globs(globs, Glob::of_value, &subject, report));
+    let except = GlobSet::lenient(valid_globs(&block.except, Glob::of_value, &subject, report));
     let (Some(allowed), Some(except)) = (allowed, except) else {
         let message = format!("{subject} is too complex");
         report.error(name.span, message, "use fewer or simpler globs");
         return None;
     };
     if except.globs.len() == block.except.len() {
-        check_exceptions(&block.except, &allowed, report);
+        check_exceptions(&block.except, &except, &allowed, report);
     }
     Some(Restriction {
         name: name.value,
@@ -107,22 +106,22 @@ pub fn restriction(
 }
 
 /// The others are reported.
-pub fn valid_globs(globs: &[Spanned<String>], subject: &str, report: &Report) -> Vec<String> {
+pub fn valid_globs<T>(
+    globs: &[Spanned<String>],
+    parse: fn(&str) -> Result<T, Help>,
+    subject: &str,
+    report: &Report,
+) -> Vec<T> {
     let mut valid = Vec::new();
     for glob in globs {
-        match GlobBuilder::new(&glob.value).backslash_escape(true).build() {
-            Ok(_) if glob.value.starts_with('!') => report_negation(glob, report),
-            Ok(_) if reads_as_regex(&glob.value) => report_regex(glob, report),
-            Ok(_) => valid.push(glob.value.clone()),
-            Err(error) => report.error(
-                glob.span,
-                format!(
-                    "{subject} has a bad glob {}: {}",
-                    quoted(&glob.value),
-                    error.kind()
-                ),
-                "use `*`, `?`, `[a-z]` and `{a,b}`, or escape the character with a backslash",
-            ),
+        match parse(&glob.value) {
+            _ if glob.value.starts_with('!') => report_negation(glob, report),
+            _ if reads_as_regex(&glob.value) => report_regex(glob, report),
+            Ok(parsed) => valid.push(parsed),
+            Err(help) => {
+                let message = format!("{subject} has a bad glob {}", quoted(&glob.value));
+                report.error(glob.span, message, help.to_string());
+            }
         }
     }
     valid
@@ -181,18 +180,22 @@ fn report_regex(glob: &Spanned<String>, report: &Report) {
 }
 
 /// An exception that was never allowed is most likely misspelt.
-fn check_exceptions(except: &[Spanned<String>], allowed: &GlobSet, report: &Report) {
-    let is_in_reach = |exception: &str| {
-        allowed.matches(exception)
-            || allowed
-                .globs
-                .iter()
-                .any(|glob| PathPattern::can_overlap(glob, exception))
+fn check_exceptions(
+    written: &[Spanned<String>],
+    except: &GlobSet,
+    allowed: &GlobSet,
+    report: &Report,
+) {
+    let is_in_reach = |exception: &Glob| {
+        let mut globs = allowed.globs.iter();
+        allowed.matches(&exception.text)
+            || globs.any(|glob| PathPattern::can_overlap(glob, exception))
     };
     // Each is compared with every glob.
-    let doubtful = except.iter().filter(|glob| !allowed.matches(&glob.value));
-    for glob in doubtful.take(MAX_COMPARISONS / allowed.globs.len().max(1)) {
-        if is_in_reach(&glob.value) || allowed.globs.is_empty() {
+    let all = written.iter().zip(&except.globs);
+    let doubtful = all.filter(|(glob, _)| !allowed.matches(&glob.value));
+    for (glob, parsed) in doubtful.take(MAX_COMPARISONS / allowed.globs.len().max(1)) {
+        if is_in_reach(parsed) || allowed.globs.is_empty() {
             continue;
         }
         let message = format!(
@@ -201,7 +204,9 @@ fn check_exceptions(except: &[Spanned<String>], allowed: &GlobSet, report: &Repo
         );
         // As `.gitignore` would read it. A plain word, such as a branch, is more likely meant whole.
         let at_any_depth = format!("**/{}", glob.value.trim_start_matches('/'));
-        if glob.value.contains(['*', '/', '.']) && is_in_reach(&at_any_depth) {
+        if glob.value.contains(['*', '/', '.'])
+            && Glob::parse(&at_any_depth).is_ok_and(|deep| is_in_reach(&deep))
+        {
             let help = format!(
                 "it must match the whole value: write {at_any_depth:?}, or start it with its folder"
             );

@@ -4,10 +4,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::plan::{glob, glob_set};
-
-/// Braces multiply.
-const MAX_ALTERNATIVES: usize = 256;
+use crate::base::help::Help;
+use crate::plan::glob::{Glob, Part, SLASH, combine};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Token {
@@ -25,20 +23,24 @@ pub enum Token {
 pub struct PathPattern(pub(super) Vec<Vec<Token>>);
 
 impl PathPattern {
-    /// For a path, where `{name}` is a placeholder. `None` if it has too many alternatives.
-    pub fn of_path(glob: &str) -> Option<Self> {
-        let decoded = percent_encoding::percent_decode_str(glob).decode_utf8_lossy();
-        let glob = decoded.strip_suffix('/').unwrap_or(&decoded);
-        alternatives(glob, true).map(Self)
+    /// For a path, where `{name}` is a placeholder.
+    pub fn of_path(text: &str) -> Result<Self, Help> {
+        let decoded = percent_encoding::percent_decode_str(text).decode_utf8_lossy();
+        let mut glob = Glob::parse(decoded.strip_suffix('/').unwrap_or(&decoded))?;
+        for part in &mut glob.parts {
+            if let Part::Braces(choices) = part
+                && let [name] = choices.as_mut_slice()
+                && !name.iter().any(is_complex)
+            {
+                *name = vec![Part::One, Part::Star];
+            }
+        }
+        Self::of_value(&glob).ok_or_else(|| Help::new("write it as several simpler paths"))
     }
 
     /// Whether some value matches both globs, as `restrict` and its `except` read them. In doubt, one does.
-    pub fn can_overlap(allowed: &str, except: &str) -> bool {
-        let forms = |glob| {
-            let all = glob_set::lenient_forms(glob).into_iter();
-            let all: Option<Vec<Self>> = all.map(|form| Self::of_value(&form)).collect();
-            Some(Vec::from_iter(all?.into_iter().flat_map(|form| form.0)))
-        };
+    pub fn can_overlap(allowed: &Glob, except: &Glob) -> bool {
+        let forms = |glob: &Glob| of_choices(&glob.lenient_forms()?);
         let (Some(allowed), Some(except)) = (forms(allowed), forms(except)) else {
             return true;
         };
@@ -48,9 +50,9 @@ impl PathPattern {
         })
     }
 
-    /// For a value, as `restrict` reads it.
-    pub(super) fn of_value(glob: &str) -> Option<Self> {
-        alternatives(glob, false).map(Self)
+    /// For a value, as `restrict` reads it. `None` if it is too complex.
+    pub(super) fn of_value(glob: &Glob) -> Option<Self> {
+        alternatives(&glob.parts).map(Self)
     }
 }
 
@@ -58,70 +60,34 @@ pub fn literal(text: &str) -> Vec<Token> {
     text.chars().map(Token::Character).collect()
 }
 
-fn alternatives(glob: &str, has_placeholders: bool) -> Option<Vec<Vec<Token>>> {
+fn alternatives(parts: &[Part]) -> Option<Vec<Vec<Token>>> {
     let mut all = vec![Vec::new()];
-    let mut rest = glob;
-    while let Some(character) = rest.chars().next() {
-        let (choices, length) = match character {
-            '*' if rest.starts_with("**/") => {
-                let folders = vec![Token::DoubleStar, Token::Character('/')];
-                (vec![Vec::new(), folders], 3)
+    let mut parts = parts.iter().peekable();
+    while let Some(part) = parts.next() {
+        let endings = match part {
+            Part::Character(one) | Part::Escaped(one) => vec![vec![Token::Character(*one)]],
+            Part::One | Part::Class(_) => vec![vec![Token::One]],
+            Part::Star => vec![vec![Token::Star]],
+            Part::DoubleStar if parts.next_if_eq(&&SLASH).is_some() => {
+                vec![Vec::new(), vec![Token::DoubleStar, Token::Character('/')]]
             }
-            '*' if rest.starts_with("**") => (vec![vec![Token::DoubleStar]], 2),
-            '*' => (vec![vec![Token::Star]], 1),
-            '?' => (vec![vec![Token::One]], 1),
-            '[' => (vec![vec![Token::One]], glob::class_length(rest)),
-            '{' => group(rest, has_placeholders)?,
-            '\\' => {
-                let escaped = rest[1..].chars().next().unwrap_or('\\');
-                (
-                    vec![vec![Token::Character(escaped)]],
-                    1 + escaped.len_utf8(),
-                )
-            }
-            _ => (
-                vec![vec![Token::Character(character)]],
-                character.len_utf8(),
-            ),
+            Part::DoubleStar => vec![vec![Token::DoubleStar]],
+            Part::Braces(choices) if choices.iter().flatten().any(is_complex) => return None,
+            Part::Braces(choices) => of_choices(choices)?,
         };
-        rest = rest.get(length..).unwrap_or_default();
-        all = append(all, &choices)?;
+        all = combine(all, &endings)?;
     }
     Some(all)
 }
 
-fn append(mut starts: Vec<Vec<Token>>, choices: &[Vec<Token>]) -> Option<Vec<Vec<Token>>> {
-    if let [only] = choices {
-        for start in &mut starts {
-            start.extend(only);
-        }
-        return Some(starts);
-    }
-    if starts.len() * choices.len() > MAX_ALTERNATIVES {
-        return None;
-    }
-    let mut all = Vec::new();
-    for start in &starts {
-        all.extend(choices.iter().map(|choice| [&start[..], choice].concat()));
-    }
-    Some(all)
+/// Whether it may not stand in braces.
+fn is_complex(part: &Part) -> bool {
+    matches!(part, Part::Braces(_) | Part::Class(_) | Part::Escaped(_))
 }
 
-/// The alternatives of the braces that `text` starts with, and their length there.
-fn group(text: &str, has_placeholders: bool) -> Option<(Vec<Vec<Token>>, usize)> {
-    let end = text.find('}')?;
-    let inside = &text[1..end];
-    if inside.contains(['{', '\\', '[']) {
-        return None;
-    }
-    if has_placeholders && !inside.contains(',') {
-        return Some((vec![vec![Token::One, Token::Star]], end + 1));
-    }
-    let mut choices = Vec::new();
-    for choice in inside.split(',') {
-        choices.extend(alternatives(choice, false)?);
-    }
-    Some((choices, end + 1))
+fn of_choices(choices: &[Vec<Part>]) -> Option<Vec<Vec<Token>>> {
+    let each = choices.iter().map(|choice| alternatives(choice));
+    Some(each.collect::<Option<Vec<_>>>()?.concat())
 }
 
 /// Each position in `pattern` that can be reached from `start` by a text that `other` matches.

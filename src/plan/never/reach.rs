@@ -147,8 +147,7 @@ impl<'t> Placeholder<'t> {
         }
         for rule in binding.iter().flat_map(|binding| &binding.restrictions) {
             let globs = rule.allowed.globs.iter();
-            let forms: Option<Vec<PathPattern>> =
-                globs.map(|glob| PathPattern::of_value(glob)).collect();
+            let forms: Option<Vec<PathPattern>> = globs.map(PathPattern::of_value).collect();
             if let Some(forms) = forms {
                 bounds.push(forms.into_iter().flat_map(|form| form.0).collect());
             }

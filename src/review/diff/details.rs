@@ -105,7 +105,7 @@ fn of_restrictions(old: &Binding, new: &Binding) -> Option<String> {
                 .restrictions
                 .iter()
                 .flat_map(|rule| &select(rule).globs);
-            all.map(|glob| glob.as_str().into()).collect()
+            all.map(|glob| glob.text.as_str().into()).collect()
         };
         let show = |globs: Vec<Value>| {
             (!globs.is_empty()).then(|| summary::first_few(&globs, ToString::to_string, " or "))

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::change::Changes;
 use crate::base::json::{self, KeyPath};
-use crate::plan::{Binding, BodyRestriction, Place, Restriction, Tool, is_literal_glob};
+use crate::plan::{Binding, BodyRestriction, Glob, Place, Restriction, Tool};
 use crate::review::summary;
 
 /// `choices` are all the values that the new binding takes, if that is known.
@@ -29,15 +29,15 @@ pub fn restrictions_hold(old: &Binding, new: &Binding, choices: Option<Vec<&Valu
 
 /// Whether a value that meets all of `own` meets `rule`.
 fn follows_from(rule: &Restriction, own: &[&Restriction]) -> bool {
-    let known: HashSet<&String> = rule.allowed.globs.iter().collect();
-    let own_exceptions: HashSet<&String> = own.iter().flat_map(|one| &one.except.globs).collect();
+    let known: HashSet<&Glob> = rule.allowed.globs.iter().collect();
+    let own_exceptions: HashSet<&Glob> = own.iter().flat_map(|one| &one.except.globs).collect();
     let mut exceptions = rule.except.globs.iter();
     let keeps_exceptions = exceptions.all(|glob| own_exceptions.contains(glob));
-    let is_covered = |glob: &String| {
-        if is_literal_glob(glob) {
-            rule.allows(glob) || !own.iter().all(|one| one.allows(glob))
+    let is_covered = |glob: &Glob| {
+        if glob.is_literal() {
+            rule.allows(&glob.text) || !own.iter().all(|one| one.allows(&glob.text))
         } else {
-            keeps_exceptions && (known.contains(glob) || extends_a_glob(rule, glob))
+            keeps_exceptions && (known.contains(glob) || extends_a_glob(rule, &glob.text))
         }
     };
     own.iter()
@@ -48,9 +48,8 @@ fn follows_from(rule: &Restriction, own: &[&Restriction]) -> bool {
 fn extends_a_glob(rule: &Restriction, glob: &str) -> bool {
     rule.allowed.globs.iter().any(|known| {
         let rest = known
-            .strip_suffix('*')
-            .filter(|start| is_literal_glob(start))
-            .and_then(|start| glob.strip_prefix(start));
+            .start_before_star()
+            .and_then(|start| glob.strip_prefix(&start));
         rest.is_some_and(|rest| !rest.contains(['/', '[', '{', '\\']) && !glob.contains("**"))
     })
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Trial, fails};
-use crate::plan::Restriction;
+use crate::plan::{Glob, Restriction};
 use crate::runtime::gateway::Catalog;
 
 /// The globs that no test misses.
@@ -23,7 +23,7 @@ pub async fn untested<'a>(
             let alone = std::slice::from_ref(glob);
             let failing = failing_without(catalog, restriction, alone, &concerned, 1).await;
             if failing.is_empty() {
-                untested.push(glob.as_str());
+                untested.push(glob.text.as_str());
             }
         }
     }
@@ -34,7 +34,7 @@ pub async fn untested<'a>(
 async fn failing_without<'a>(
     catalog: &Catalog,
     restriction: &Arc<Restriction>,
-    globs: &[String],
+    globs: &[Glob],
     trials: &[Trial<'a>],
     enough: usize,
 ) -> Vec<Trial<'a>> {

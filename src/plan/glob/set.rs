@@ -6,42 +6,41 @@ use icu_normalizer::ComposingNormalizerBorrowed;
 use percent_encoding::percent_decode_str;
 use regex::bytes::{RegexSet, RegexSetBuilder};
 
-use super::glob;
+use super::matching::{subject, to_regex};
+use super::{Glob, Part, SLASH, combine, literal};
 use crate::base::limits::MIB;
 
 const MAX_MATCHER_SIZE: usize = 256 * MIB;
 
 #[derive(Clone, Debug, Default)]
 pub struct GlobSet {
-    pub globs: Vec<String>,
+    pub globs: Vec<Glob>,
     literals: HashSet<String>,
     patterns: Option<RegexSet>,
     is_lenient: bool,
 }
 
 impl GlobSet {
-    /// For what is allowed. The globs must be valid. `None` if they are too complex.
-    pub fn exact(globs: Vec<String>) -> Option<Self> {
-        let (literals, patterns): (HashSet<String>, _) = globs
-            .iter()
-            .cloned()
-            .partition(|text| glob::is_literal(text));
+    /// For what is allowed. `None` if the globs are too complex.
+    pub fn exact(globs: Vec<Glob>) -> Option<Self> {
+        let forms = Vec::from_iter(globs.iter().map(|glob| glob.parts.clone()));
         Some(Self {
-            patterns: compile(&Vec::from_iter(patterns), false).ok()?,
             globs,
-            literals,
+            literals: forms.iter().filter_map(|form| literal(form)).collect(),
+            patterns: compile(&forms, false).ok()?,
             is_lenient: false,
         })
     }
 
     /// For what is forbidden: it also matches the spellings that an upstream may take for the same.
-    pub fn lenient(globs: Vec<String>) -> Option<Self> {
-        let forms = globs.iter().flat_map(|glob| lenient_forms(glob));
-        let (literals, patterns): (Vec<String>, _) = forms.partition(|form| glob::is_literal(form));
+    pub fn lenient(globs: Vec<Glob>) -> Option<Self> {
+        let forms: Option<Vec<_>> = globs.iter().map(Glob::lenient_forms).collect();
+        let forms = forms?.concat();
+        let literals = forms.iter().filter_map(|form| literal(form));
         Some(Self {
-            patterns: compile(&patterns, true).ok()?,
             globs,
-            literals: literals.iter().map(|text| tidied(text)).collect(),
+            literals: literals.map(|text| tidied(&text)).collect(),
+            patterns: compile(&forms, true).ok()?,
             is_lenient: true,
         })
     }
@@ -53,7 +52,7 @@ impl GlobSet {
                 .is_some_and(|all| all.is_match(bytes))
         };
         if !self.is_lenient {
-            return self.literals.contains(value) || is_match(&glob::subject(value));
+            return self.literals.contains(value) || is_match(&subject(value));
         }
         if self.globs.is_empty() {
             return false;
@@ -63,36 +62,57 @@ impl GlobSet {
     }
 }
 
-fn compile(globs: &[String], ignores_case: bool) -> Result<Option<RegexSet>, regex::Error> {
-    if globs.is_empty() {
+fn compile(forms: &[Vec<Part>], ignores_case: bool) -> Result<Option<RegexSet>, regex::Error> {
+    let patterns = Vec::from_iter(forms.iter().filter(|form| literal(form).is_none()));
+    if patterns.is_empty() {
         return Ok(None);
     }
-    RegexSetBuilder::new(globs.iter().map(|text| glob::to_regex(text)))
+    RegexSetBuilder::new(patterns.iter().map(|form| to_regex(form)))
         .case_insensitive(ignores_case)
         .size_limit(MAX_MATCHER_SIZE)
         .build()
         .map(Some)
 }
 
-/// The glob, and those that match its values once they are [`tidied`].
-pub(super) fn lenient_forms(written: &str) -> Vec<String> {
-    let mut forms = vec![written.to_owned()];
-    for one in glob::alternatives(written) {
-        let folded = fold(&one);
-        let parts = folded.split('/').filter(|part| !matches!(*part, "" | "."));
-        let mut parts: Vec<&str> = parts.collect();
-        if one.ends_with('/') {
-            parts.push("**");
+impl Glob {
+    /// Its own parts, and those that match its values once they are [`tidied`].
+    pub(in crate::plan) fn lenient_forms(&self) -> Option<Vec<Vec<Part>>> {
+        let folded = Self::parse(&fold(&self.text)).ok()?.parts;
+        let mut forms = vec![self.parts.clone()];
+        for one in without_braces(&folded).unwrap_or(vec![folded]) {
+            let mut segments = Vec::from_iter(one.split(|part| *part == SLASH));
+            segments.retain(|segment| !matches!(segment, [] | [Part::Character('.')]));
+            if one.ends_with(&[SLASH]) {
+                segments.push(&[Part::DoubleStar]);
+            }
+            forms.push(segments.join(&SLASH));
+            // Whoever can move or delete a folder has all that is in it.
+            let is_name = |segment: &&[Part]| !matches!(segment, [Part::Star | Part::DoubleStar]);
+            if let Some(last) = segments.iter().rposition(is_name)
+                && let (folder, [_] | [[Part::DoubleStar], _]) = segments.split_at(last + 1)
+            {
+                forms.push(folder.join(&SLASH));
+            }
         }
-        forms.push(parts.join("/"));
-        // Whoever can move or delete a folder has all that is in it.
-        let named = parts.iter().rposition(|part| !matches!(*part, "*" | "**"));
-        if let Some((folder, [_] | ["**", _])) = named.map(|last| parts.split_at(last + 1)) {
-            forms.push(folder.join("/"));
-        }
+        forms.dedup();
+        Some(forms)
     }
-    forms.dedup();
-    forms
+}
+
+/// `None` if the alternatives are too many.
+fn without_braces(parts: &[Part]) -> Option<Vec<Vec<Part>>> {
+    let mut all = vec![Vec::new()];
+    for part in parts {
+        let endings = match part {
+            Part::Braces(choices) => {
+                let each = choices.iter().map(|choice| without_braces(choice));
+                each.collect::<Option<Vec<_>>>()?.concat()
+            }
+            _ => vec![vec![part.clone()]],
+        };
+        all = combine(all, &endings)?;
+    }
+    Some(all)
 }
 
 /// As a lenient server reads a path: decoded, up to a NUL, in one letter case and Unicode form,
@@ -129,7 +149,8 @@ mod tests {
     use super::*;
 
     fn excepts(glob: &str, value: &str) -> bool {
-        GlobSet::lenient(vec![glob.into()]).unwrap().matches(value)
+        let glob = Glob::of_value(glob).unwrap();
+        GlobSet::lenient(vec![glob]).unwrap().matches(value)
     }
 
     #[test]
@@ -154,6 +175,9 @@ mod tests {
             ("private/**", "%70rivate/k"),
             ("private/**", "a/\u{2025}/private/k"),
             ("[A-C]x", "bX"),
+            ("[e\u{301}]", "\u{c9}"),
+            ("{a,{b/,c}}", "b/k"),
+            (r"a\*/", "a*/k"),
         ] {
             assert!(excepts(glob, value), "{glob} {value}");
         }

@@ -65,14 +65,6 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// A source's name as a guardfile spells it, from a connector's spelling.
-    pub fn source_kind(&self, key: &str) -> String {
-        if key == "claim_at" && !self.providers.borrow().contains_key(key) {
-            return "claim-at".into();
-        }
-        key.replace("caller_header", "caller-header")
-    }
-
     pub(super) fn is_source(&self, name: &str) -> bool {
         BUILT_IN_SOURCES.contains(&name) || self.providers.borrow().contains_key(name)
     }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::context::Context;
+use super::source::source_kind;
 use crate::base::diagnostic::{Span, Spanned, quoted};
 use crate::plan::{Quoting, Template, Text, TextPiece, Variable};
 
@@ -116,5 +117,5 @@ fn source_named_by<'v>(context: &Context<'_>, value: &'v Value) -> Option<&'v st
     // A label such as `env "prod"` is far more common than a variable in lower case.
     let is_label = kind == "env" && address.contains(char::is_lowercase);
     let is_meant = is_label || context.literals.borrow().contains(address);
-    (context.is_source(&context.source_kind(kind)) && !is_meant).then_some(kind)
+    (context.is_source(&source_kind(kind)) && !is_meant).then_some(kind)
 }

@@ -10,7 +10,7 @@ pub fn read_providers<'a>(parent: &mut impl Block<'a>) {
     }
 }
 
-fn read_provider<'a>(mut block: impl Block<'a>) {
+fn read_provider<'a, B: Block<'a>>(mut block: B) {
     let name = block.subject("name");
     let exec = block.hidden_list("exec");
     let (Some(name), Some(exec)) = (name, block.require("exec", exec)) else {
@@ -25,8 +25,8 @@ fn read_provider<'a>(mut block: impl Block<'a>) {
         );
     }
     let shown = quoted(&name.value);
-    // Definitions are older than `claim-at`, so a provider of that name keeps it.
-    if BUILT_IN_SOURCES.contains(&name.value.as_str()) && name.value != "claim-at" {
+    let is_its_name = |source: &&str| *source == name.value || B::spell(source) == name.value;
+    if BUILT_IN_SOURCES.iter().any(is_its_name) {
         block.error(
             &format!("is named {shown}, like a built-in source"),
             "choose another name",

@@ -41,9 +41,7 @@ pub fn read_source(
         }
         "secret" => Source::Secret(read_secret_name(&address, report)?),
         "claim" => Source::Claim(Claim::Named(address.value.clone())),
-        "claim-at" if !context.providers.borrow().contains_key("claim-at") => {
-            Source::Claim(read_claim_pointer(&address, report)?)
-        }
+        "claim-at" => Source::Claim(read_claim_pointer(&address, report)?),
         "caller-header" => Source::CallerHeader(read_caller_header(&address, report)?),
         "env" => Source::Env(read_variable_name(&address, report)?),
         "file" => Source::file(context.folder, &address.value),
@@ -175,5 +173,13 @@ fn parse_query_name(text: &str) -> Result<String, Help> {
         _ => Err(Help::new(
             "write `query:NAME` to take a parameter out of a URL",
         )),
+    }
+}
+
+/// A source's name as a guardfile spells it, from a connector's spelling.
+pub fn source_kind(key: &str) -> String {
+    match key {
+        "claim_at" | "caller_header" => key.replace('_', "-"),
+        _ => key.into(),
     }
 }

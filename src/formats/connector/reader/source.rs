@@ -48,7 +48,7 @@ impl Reader<'_> {
         };
         let address = self.parse_value(text)?;
         let address = self.typed(&self.key.value, address, "a string", to_text)?;
-        let name = self.context.source_kind(&kind.value);
+        let name = settings::source_kind(&kind.value);
         settings::read_source(self.context, &kind.span.around(name), address)
     }
 

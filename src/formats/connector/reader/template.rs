@@ -68,7 +68,7 @@ impl Reader<'_> {
             hole.abandon();
             return None;
         };
-        let name = self.context.source_kind(&kind.key.value);
+        let name = settings::source_kind(&kind.key.value);
         let value = hole.parse_value(kind.text)?;
         settings::read_hole(self.context, &kind.key.span.around(name), &value)
     }

@@ -57,7 +57,7 @@ pub fn folder_of(path: &Path) -> &Path {
 }
 
 /// Puts `bytes` at `path` in one step, so that a reader or a crash finds the old file or the new.
-pub fn write(path: &Path, bytes: &[u8], access: Access, may_replace: bool) -> io::Result<()> {
+pub fn write(path: &Path, bytes: &[u8], access: FileMode, may_replace: bool) -> io::Result<()> {
     // Through a symbolic link, not over it.
     let path = path.canonicalize().unwrap_or(path.into());
     let folder = folder_of(&path);
@@ -65,7 +65,7 @@ pub fn write(path: &Path, bytes: &[u8], access: Access, may_replace: bool) -> io
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(access as u32));
     let mut file = builder.prefix(".tenon-").tempfile_in(folder)?;
-    if matches!(access, Access::Usual)
+    if matches!(access, FileMode::Usual)
         && let Ok(old) = path.metadata()
     {
         file.as_file().set_permissions(old.permissions())?;
@@ -83,7 +83,7 @@ pub fn write(path: &Path, bytes: &[u8], access: Access, may_replace: bool) -> io
 }
 
 #[derive(Clone, Copy)]
-pub enum Access {
+pub enum FileMode {
     Usual = 0o666,
     OwnerOnly = 0o600,
 }

@@ -15,7 +15,8 @@ use crate::call::caller::{Caller, Identity};
 use crate::plan::{Claim, Source, Sources};
 use crate::runtime::credential;
 use crate::server::{
-    Access, Hosts, HttpOptions, Issuer, PublicUrl, Scopes, StaticToken, is_scope, tls_acceptor,
+    Access, Hosts, HttpOptions, Issuer, IssuerScopes, PublicUrl, StaticToken, is_scope,
+    tls_acceptor,
 };
 
 #[derive(clap::Args, Default)]
@@ -123,8 +124,8 @@ impl AccessArgs {
         let mut origins = self.allow_origin;
         origins.extend(public_url.as_ref().map(PublicUrl::origin));
         let prefix = self.jwt_scope_prefix.unwrap_or_default();
-        let scopes =
-            Scopes::new(self.jwt_scope_claim, self.advertise_scope, prefix).map_err(Exit::usage)?;
+        let scopes = IssuerScopes::new(self.jwt_scope_claim, self.advertise_scope, prefix)
+            .map_err(Exit::usage)?;
         let issuer = self
             .jwt_issuer
             .zip(self.jwt_audience)

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::exit::{self, Exit};
-use super::options::{Definitions, FileLimit, Scopes, with_warnings_printed};
+use super::options::{Definitions, FileLimit, ScopeArgs, with_warnings_printed};
 use super::print::{self, Format};
 use super::{block_on, values};
 use crate::base::diagnostic::Diagnostic;
@@ -117,7 +117,7 @@ pub struct ToolsArgs {
     #[arg(long)]
     search: bool,
     #[command(flatten)]
-    scopes: Scopes,
+    scopes: ScopeArgs,
     /// json and yaml are the answer to `tools/list`; text is a summary
     #[arg(long, value_name = "FORMAT", default_value = "json")]
     output: Format,

@@ -39,13 +39,13 @@ pub struct Definitions {
 }
 
 #[derive(clap::Args)]
-pub struct Scopes {
+pub struct ScopeArgs {
     /// Hold only this scope, in place of all; may be repeated
     #[arg(long, value_name = "NAME")]
     scope: Vec<String>,
 }
 
-impl Scopes {
+impl ScopeArgs {
     /// `None` is every scope.
     pub fn held(&self) -> Option<Vec<String>> {
         (!self.scope.is_empty()).then(|| self.scope.clone())
@@ -56,7 +56,7 @@ impl Scopes {
 #[derive(clap::Args)]
 pub struct GatewayArgs {
     #[command(flatten)]
-    scopes: Scopes,
+    scopes: ScopeArgs,
     #[command(flatten)]
     pub file: FileLimit,
     /// The largest tool input

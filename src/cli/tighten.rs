@@ -6,7 +6,7 @@ use super::logs::{LogOptions, Logs};
 use super::options::FileLimit;
 use super::{Exit, print};
 use crate::base::diagnostic::{listed, quoted};
-use crate::base::text_file::{self, Access};
+use crate::base::text_file::{self, FileMode};
 use crate::base::words::count;
 use crate::formats::load;
 use crate::plan::Plan;
@@ -72,7 +72,7 @@ pub fn run(args: Args) -> Result<(), Exit> {
     };
     let (candidate, replayed) = verify(&verifier, &mut proposal, &mut logs)?;
     let bytes = candidate.text.as_bytes();
-    text_file::write(&args.out, bytes, Access::Usual, args.force)
+    text_file::write(&args.out, bytes, FileMode::Usual, args.force)
         .map_err(|error| unwritable(&args.out, &error))?;
     for note in &proposal.notes {
         print::note(&format!("warning: {note}"));

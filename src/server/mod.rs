@@ -10,7 +10,7 @@ mod reload;
 mod workbench;
 
 pub use self::http::{
-    Access, Hosts, HttpOptions, HttpServer, Issuer, PublicUrl, Scopes, StaticToken, is_scope,
+    Access, Hosts, HttpOptions, HttpServer, Issuer, IssuerScopes, PublicUrl, StaticToken, is_scope,
     tls_acceptor,
 };
 pub use mcp::{Handler, serve_stdio};

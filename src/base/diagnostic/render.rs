@@ -1,6 +1,6 @@
 //! Line, column and excerpt for each finding.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
@@ -96,7 +96,7 @@ pub(super) fn name_other_file(finding: &mut Finding, files: &[(&str, &str)]) {
     {
         let before = text.as_bytes().get(..other.start).unwrap_or_default();
         let line = memchr::memchr_iter(b'\n', before).count() + 1;
-        finding.help += &format!(" (see {name}:{line})");
+        let _ = write!(finding.help, " (see {name}:{line})");
     }
 }
 

@@ -1,6 +1,7 @@
 //! Changes the white space of JSON text, and nothing else.
 
 use std::borrow::Cow;
+use std::fmt::Write;
 
 use serde_json::Value;
 
@@ -72,7 +73,7 @@ pub fn readable(value: &Value, depth: usize, out: &mut String) {
             start_line(out, depth + 1);
         }
         if let Some(key) = key {
-            *out += &format!("{}: ", Value::from(key));
+            let _ = write!(out, "{}: ", Value::from(key));
         }
         readable(member, depth + 1, out);
     }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::collections::HashMap;
+use std::fmt::Write;
 use std::sync::LazyLock;
 
 use jmespath::ast::{Ast, Comparator};
@@ -45,7 +46,7 @@ fn with_literals_for_variables(text: &str) -> (String, Vec<String>) {
                     characters.next_if(|c| c.is_alphanumeric() || matches!(c, '_' | '-'))
                 })
                 .collect();
-                out += &format!("`{{\"{VARIABLE}\": \"{name}\"}}`");
+                let _ = write!(out, "`{{\"{VARIABLE}\": \"{name}\"}}`");
                 variables.push(name);
             }
             ('\\', Some(_)) => out.extend([character].into_iter().chain(characters.next())),

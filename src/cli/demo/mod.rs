@@ -13,7 +13,7 @@ use crate::formats::load;
 use crate::runtime::gateway::{Catalog, Gateway, Options};
 use crate::runtime::testing;
 use crate::server::Handler;
-use upstream::Upstream;
+use upstream::DemoApi;
 
 const GUARDFILE: &str = include_str!("tracker.kdl");
 const TESTS: &str = include_str!("tracker.test.kdl");
@@ -40,12 +40,12 @@ const TOUR: [(&str, &str, &str); 3] = [
 pub struct Demo {
     pub handler: Handler,
     catalog: Arc<Catalog>,
-    upstream: Arc<Upstream>,
+    upstream: Arc<DemoApi>,
 }
 
 impl Demo {
     pub async fn start() -> Result<Self, Box<dyn Error>> {
-        let upstream = Upstream::start().await?;
+        let upstream = DemoApi::start().await?;
         let mut definition = load::compile(
             // Not the name of a file in this folder, which a copied command would then use.
             "(built in) tracker.kdl".as_ref(),

@@ -14,7 +14,7 @@ use crate::server::accept::{self, PlainResponse};
 /// The one form of filter that the search reads. A quoted name follows.
 const BY_AUTHOR: &str = "public = true AND author = ";
 
-pub struct Upstream {
+pub struct DemoApi {
     pub url: String,
     pub token: String,
     state: Mutex<State>,
@@ -25,7 +25,7 @@ struct State {
     last_request: Option<String>,
 }
 
-impl Upstream {
+impl DemoApi {
     pub async fn start() -> io::Result<Arc<Self>> {
         let listener = TcpListener::bind("127.0.0.1:0").await?;
         let upstream = Arc::new(Self {

@@ -12,7 +12,7 @@ use crate::base::limits::{JSON_FILE_BYTES, Limits};
 use crate::base::{json, text_file, words};
 use crate::call::mask::Masker;
 use crate::cli::{Exit, block_on, exit, print};
-use crate::formats::import::mcp::{self, Server};
+use crate::formats::import::mcp::{self, ImportedServer};
 use crate::formats::load;
 use crate::plan::{BaseUrl, Tls};
 use crate::runtime::credential::Clients;
@@ -109,9 +109,9 @@ pub fn run(
     Ok(())
 }
 
-fn server_of<'a>(args: &'a McpArgs, command: &'a [String]) -> Result<Server<'a>, Exit> {
+fn server_of<'a>(args: &'a McpArgs, command: &'a [String]) -> Result<ImportedServer<'a>, Exit> {
     match (&args.mcp_url, command) {
-        (Some(url), []) => Ok(Server::Url {
+        (Some(url), []) => Ok(ImportedServer::Url {
             url,
             token_variable: args.token_env.as_deref(),
             token_header: args.token_header.as_ref().map(HeaderName::as_str),
@@ -120,14 +120,14 @@ fn server_of<'a>(args: &'a McpArgs, command: &'a [String]) -> Result<Server<'a>,
         (None, []) => Err(Exit::usage(
             "--mcp needs a command, as in `--mcp -- PROGRAM ARGUMENT…`",
         )),
-        (None, words) => Ok(Server::Command {
+        (None, words) => Ok(ImportedServer::Command {
             words,
             variables: &args.env,
         }),
     }
 }
 
-async fn list_tools(server: &Server<'_>, folder: &Path) -> Result<Vec<Value>, Exit> {
+async fn list_tools(server: &ImportedServer<'_>, folder: &Path) -> Result<Vec<Value>, Exit> {
     let mut masker = Masker::default();
     let session = Session::new(
         address_of(server, folder, &mut masker).await?,
@@ -171,7 +171,7 @@ fn snapshot_entry(tool: &rmcp::model::Tool, masker: &Masker) -> Value {
 }
 
 async fn address_of(
-    server: &Server<'_>,
+    server: &ImportedServer<'_>,
     folder: &Path,
     masker: &mut Masker,
 ) -> Result<Address, Exit> {
@@ -182,7 +182,7 @@ async fn address_of(
         Ok::<_, Exit>(value)
     };
     match *server {
-        Server::Command { words, variables } => {
+        ImportedServer::Command { words, variables } => {
             let env = variables.iter().map(|name| Ok((name.clone(), read(name)?)));
             Ok(Address::Command(Command {
                 words: words.into(),
@@ -190,7 +190,7 @@ async fn address_of(
                 folder: folder.into(),
             }))
         }
-        Server::Url {
+        ImportedServer::Url {
             url,
             token_variable,
             token_header,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::base::text_file::{self, Access};
+use crate::base::text_file::{self, FileMode};
 use crate::cli::Exit;
 
 pub fn check_free(path: &Path, force: bool) -> Result<(), Exit> {
@@ -16,7 +16,7 @@ pub fn check_free(path: &Path, force: bool) -> Result<(), Exit> {
 }
 
 pub fn save(path: &Path, text: &str, force: bool) -> Result<(), Exit> {
-    text_file::write(path, text.as_bytes(), Access::Usual, force)
+    text_file::write(path, text.as_bytes(), FileMode::Usual, force)
         .map_err(|error| Exit::usage(format!("cannot write {}: {error}", path.display())))
 }
 

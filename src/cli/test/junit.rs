@@ -1,13 +1,15 @@
 //! A report in JUnit's XML, which CI systems show.
 
-use super::report::{self, GuardsOf, Report, TestResult};
+use std::fmt::Write;
 
-struct Suite {
+use super::report::{self, GuardsOf, TestReport, TestResult};
+
+struct JunitSuite {
     name: String,
-    cases: Vec<Case>,
+    cases: Vec<JunitCase>,
 }
 
-struct Case {
+struct JunitCase {
     name: String,
     line: Option<usize>,
     /// A summary, and the details.
@@ -15,25 +17,28 @@ struct Case {
 }
 
 /// Each test file is a suite. So are the guards of each definition.
-pub fn render(report: &Report) -> String {
-    let mut suites: Vec<Suite> = report.by_file().map(of_tests).collect();
+pub fn render(report: &TestReport) -> String {
+    let mut suites: Vec<JunitSuite> = report.by_file().map(of_tests).collect();
     let tried = report.guards.iter().filter(|guards| guards.total.is_some());
     suites.extend(tried.map(of_guards));
 
     let tests: usize = suites.iter().map(|suite| suite.cases.len()).sum();
-    let failures: usize = suites.iter().map(Suite::failures).sum();
+    let failures: usize = suites.iter().map(JunitSuite::failures).sum();
     let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-    xml += &format!("<testsuites tests=\"{tests}\" failures=\"{failures}\">\n");
+    let _ = writeln!(
+        xml,
+        "<testsuites tests=\"{tests}\" failures=\"{failures}\">"
+    );
     for suite in &suites {
         xml += &suite.to_xml();
     }
     xml + "</testsuites>"
 }
 
-fn of_tests(results: &[TestResult]) -> Suite {
+fn of_tests(results: &[TestResult]) -> JunitSuite {
     let mut cases = Vec::new();
     for result in results {
-        cases.push(Case {
+        cases.push(JunitCase {
             name: result.name.clone(),
             line: Some(result.line),
             failure: result.failure.as_ref().map(|failure| {
@@ -44,17 +49,17 @@ fn of_tests(results: &[TestResult]) -> Suite {
             }),
         });
     }
-    Suite {
+    JunitSuite {
         name: results[0].file.clone(),
         cases,
     }
 }
 
-fn of_guards(guards: &GuardsOf) -> Suite {
+fn of_guards(guards: &GuardsOf) -> JunitSuite {
     let mut cases = Vec::new();
     for guard in &guards.untested {
         let name = report::describe(guard);
-        cases.push(Case {
+        cases.push(JunitCase {
             failure: Some((
                 "every test still passes without this guard".into(),
                 name.clone(),
@@ -64,19 +69,19 @@ fn of_guards(guards: &GuardsOf) -> Suite {
         });
     }
     if cases.is_empty() {
-        cases.push(Case {
+        cases.push(JunitCase {
             name: "every guard is tested".into(),
             line: None,
             failure: None,
         });
     }
-    Suite {
+    JunitSuite {
         name: guards.definition.clone(),
         cases,
     }
 }
 
-impl Suite {
+impl JunitSuite {
     fn failures(&self) -> usize {
         self.cases
             .iter()
@@ -93,9 +98,12 @@ impl Suite {
         );
         for case in &self.cases {
             let name = escape(&case.name);
-            xml += &format!("    <testcase name=\"{name}\" classname=\"{file}\" file=\"{file}\"");
+            let _ = write!(
+                xml,
+                "    <testcase name=\"{name}\" classname=\"{file}\" file=\"{file}\""
+            );
             if let Some(line) = case.line {
-                xml += &format!(" line=\"{line}\"");
+                let _ = write!(xml, " line=\"{line}\"");
             }
             xml += &match &case.failure {
                 None => "/>\n".into(),

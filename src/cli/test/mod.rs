@@ -15,7 +15,7 @@ use crate::formats::load::{self, LoadError};
 use crate::formats::test_case::{Test, TestFile};
 use crate::runtime::gateway::Catalog;
 use crate::runtime::testing;
-use report::{GuardsOf, Report, TestResult};
+use report::{GuardsOf, TestReport, TestResult};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,7 +49,7 @@ struct Suite {
 pub fn run(args: Args) -> Result<(), Exit> {
     let suites = load_suites(&args.files, args.limit.max_file)?;
     let report = block_on(async {
-        let mut report = Report::default();
+        let mut report = TestReport::default();
         for suite in &suites {
             run_suite(suite, args.guards, &mut report).await;
         }
@@ -101,7 +101,7 @@ fn load_suites(paths: &[PathBuf], max_file: Option<usize>) -> Result<Vec<Suite>,
     }
 }
 
-async fn run_suite(suite: &Suite, tries_guards: bool, report: &mut Report) {
+async fn run_suite(suite: &Suite, tries_guards: bool, report: &mut TestReport) {
     let failed_before = report.failed;
     for file in &suite.files {
         for test in &file.tests {

@@ -1,5 +1,7 @@
 //! What a run of tests found, and the same for a person.
 
+use std::fmt::Write;
+
 use serde::Serialize;
 
 use crate::runtime::testing::{Mismatch, UntestedGuard};
@@ -8,7 +10,7 @@ use crate::runtime::testing::{Mismatch, UntestedGuard};
 const MAX_SHOWN_TOOLS: usize = 4;
 
 #[derive(Default, Serialize)]
-pub struct Report {
+pub struct TestReport {
     pub passed: usize,
     pub failed: usize,
     pub tests: Vec<TestResult>,
@@ -34,7 +36,7 @@ pub struct GuardsOf {
     pub untested: Vec<UntestedGuard>,
 }
 
-impl Report {
+impl TestReport {
     pub fn add(&mut self, result: TestResult) {
         if result.passed {
             self.passed += 1;
@@ -55,7 +57,7 @@ impl Report {
     pub fn to_text(&self) -> String {
         let mut text = String::new();
         for results in self.by_file() {
-            text += &format!("{}\n", results[0].file);
+            let _ = writeln!(text, "{}", results[0].file);
             for result in results {
                 text += &result.to_text();
             }
@@ -64,10 +66,11 @@ impl Report {
         for guards in &self.guards {
             text += &guards.to_text();
         }
-        text += &format!("{} passed, {} failed.", self.passed, self.failed);
+        let _ = write!(text, "{} passed, {} failed.", self.passed, self.failed);
         if self.guards.iter().any(|guards| guards.total.is_some()) {
             let total: usize = self.guards.iter().filter_map(|guards| guards.total).sum();
-            text += &format!(
+            let _ = write!(
+                text,
                 " Guards tested: {} of {total}.",
                 total - self.untested_guards()
             );
@@ -102,7 +105,7 @@ impl GuardsOf {
         }
         let mut text = format!("Every test still passes without these guards of {definition}:\n");
         for guard in &self.untested {
-            text += &format!("  {}\n", describe(guard));
+            let _ = writeln!(text, "  {}", describe(guard));
         }
         text + "\n"
     }
@@ -121,7 +124,7 @@ pub fn describe(guard: &UntestedGuard) -> String {
     let (shown, others) = guard.tools.split_at(guard.tools.len().min(MAX_SHOWN_TOOLS));
     let mut tools = shown.join(", ");
     if !others.is_empty() {
-        tools += &format!(" and {} more", others.len());
+        let _ = write!(tools, " and {} more", others.len());
     }
     format!("{tools}: {}", guard.guard)
 }

@@ -1,19 +1,21 @@
 //! Imported operations as the text of a connector.
 
+use std::fmt::Write;
+
 use serde_json::{Value, json};
 
 use super::entry::{Base, Entry, Head};
 use super::signing::SigningScope;
-use super::variables::{Role, Variables};
+use super::variables::{EnvVariables, Role};
 use crate::base::json;
 use crate::base::json_schema::Kind;
 use crate::formats::openapi::{Argument, Schemas, Scheme, SchemeKind};
 use crate::plan::{Body, Place, Style};
 
-pub fn file(head: &Head<'_>, operations: &[String], variables: &Variables) -> String {
+pub fn file(head: &Head<'_>, operations: &[String], variables: &EnvVariables) -> String {
     let base_url = match &head.base_url {
         Base::Url(url) => json!(url),
-        Base::Variable(name) => json!({ "env": name }),
+        Base::EnvVariable(name) => json!({ "env": name }),
     };
     let mut text = String::from("{");
     for (key, value) in [
@@ -30,7 +32,7 @@ pub fn file(head: &Head<'_>, operations: &[String], variables: &Variables) -> St
             ),
         ),
     ] {
-        text += &format!("\n  \"{key}\": ");
+        let _ = write!(text, "\n  \"{key}\": ");
         json::readable(&value, 1, &mut text);
         text.push(',');
     }
@@ -45,7 +47,7 @@ fn auth(
     schemes: &[Scheme<'_>],
     is_optional: bool,
     scope: &SigningScope,
-    variables: &Variables,
+    variables: &EnvVariables,
 ) -> Value {
     let Some(scheme) = schemes.first() else {
         return json!({ "type": "none" });
@@ -78,7 +80,7 @@ pub fn operation(
     entry: &Entry<'_, '_>,
     input_schema: Value,
     schemas: &mut Schemas<'_>,
-    variables: &Variables,
+    variables: &EnvVariables,
 ) -> String {
     let operation = &entry.operation;
     let mut out = json!({ "name": entry.endpoint.name });

@@ -1,7 +1,7 @@
 //! What is written, in either format.
 
 use super::signing::SigningScope;
-use crate::formats::openapi::{Endpoint, Operation, Requirement, Scheme};
+use crate::formats::openapi::{ApiOperation, Endpoint, Requirement, Scheme};
 
 /// What stands at the top of the file.
 pub struct Head<'d> {
@@ -14,13 +14,13 @@ pub struct Head<'d> {
 
 pub enum Base {
     Url(String),
-    Variable(String),
+    EnvVariable(String),
 }
 
 /// One operation, ready to be written.
 pub struct Entry<'a, 'd> {
     pub endpoint: &'a Endpoint<'d>,
-    pub operation: Operation,
+    pub operation: ApiOperation,
     pub has_extra_fields: bool,
     /// The reply's fields that hold a credential, as `omit` takes them.
     pub omit: Vec<String>,

@@ -1,13 +1,14 @@
 //! Imported operations as the text of a guardfile that is bound to the description.
 
 use std::collections::HashMap;
+use std::fmt::Write;
 
 use http::Method;
 
 use super::entry::{Base, Entry, Head};
 use super::sensitive;
 use super::signing::SigningScope;
-use super::variables::{Role, Variables};
+use super::variables::{EnvVariables, Role};
 use crate::base::characters::is_hidden;
 use crate::formats::guardfile::{kdl_string, kdl_word};
 use crate::formats::openapi::{Endpoint, Namer, Scheme, SchemeKind};
@@ -18,11 +19,11 @@ pub fn file(
     spec_path: &str,
     spec_root: Option<&str>,
     grants: &[String],
-    variables: &Variables,
+    variables: &EnvVariables,
 ) -> String {
     let base_url = match &head.base_url {
         Base::Url(url) => kdl_string(url),
-        Base::Variable(name) => format!("{{ value env {} }}", kdl_string(name)),
+        Base::EnvVariable(name) => format!("{{ value env {} }}", kdl_string(name)),
     };
     let root = match spec_root {
         Some(root) => format!("\n    spec-root {}", kdl_string(root)),
@@ -47,7 +48,7 @@ fn auth(
     schemes: &[Scheme<'_>],
     is_optional: bool,
     scope: &SigningScope,
-    variables: &Variables,
+    variables: &EnvVariables,
 ) -> String {
     let Some(scheme) = schemes.first() else {
         return "auth none".into();
@@ -106,7 +107,7 @@ impl<'d> Grants<'d> {
         }
     }
 
-    pub fn write(&mut self, entry: &Entry<'_, 'd>, variables: &Variables) -> String {
+    pub fn write(&mut self, entry: &Entry<'_, 'd>, variables: &EnvVariables) -> String {
         let endpoint = entry.endpoint;
         let name = self.name(endpoint);
         let (verb, resource) = name.split_once('_').unwrap_or_default();
@@ -159,7 +160,7 @@ impl<'d> Grants<'d> {
         let mut comment = comment.replace(is_hidden, " ");
         let mut is_granted = endpoint.method.is_safe();
         if is_granted && let Some(reason) = sensitive::reason(endpoint) {
-            comment += &format!("\n    // Not granted, since {reason}.");
+            let _ = write!(comment, "\n    // Not granted, since {reason}.");
             is_granted = false;
             self.sensitive_reads += 1;
         }

@@ -6,11 +6,11 @@ use super::connector;
 use super::credential_fields::CredentialFields;
 use super::entry::{Entry, Head};
 use super::signing;
-use super::variables::Variables;
+use super::variables::EnvVariables;
 use crate::base::diagnostic::{Diagnostic, listed, quoted};
 use crate::formats::load::{self, LoadError};
 use crate::formats::openapi::{
-    self, Endpoint, Operation, OperationError, Placement, ReplyShape, Schemas, Security,
+    self, ApiOperation, Endpoint, OperationError, Placement, ReplyShape, Schemas, Security,
     ServerError,
 };
 use crate::plan::{BaseUrl, Place};
@@ -54,7 +54,7 @@ pub struct Importer<'d> {
     pub replacement: Option<BaseUrl>,
     pub head: Head<'d>,
     pub security: Security<'d>,
-    pub variables: Variables,
+    pub variables: EnvVariables,
     pub warnings: Vec<String>,
 }
 
@@ -66,7 +66,7 @@ impl<'d> Importer<'d> {
     ) -> Result<(Entry<'e, 'd>, String), Skip> {
         let own_server = self.own_server(endpoint)?;
         let mut operation =
-            Operation::read(endpoint, &mut self.schemas).map_err(Skip::Operation)?;
+            ApiOperation::read(endpoint, &mut self.schemas).map_err(Skip::Operation)?;
         let own_schemes = self.security.own(endpoint);
         if signing::is_used_by(own_schemes.as_ref().unwrap_or(&self.head.schemes)) {
             operation.leave_signature_to_signer();
@@ -132,7 +132,7 @@ impl<'d> Importer<'d> {
     fn credentials_in_reply(
         &mut self,
         endpoint: &Endpoint<'d>,
-        operation: &Operation,
+        operation: &ApiOperation,
     ) -> Vec<String> {
         if endpoint.method == http::Method::HEAD {
             return Vec::new();

@@ -1,6 +1,7 @@
 //! An MCP server's tools as a guardfile, and what has changed since an earlier snapshot of them.
 
 use std::collections::HashMap;
+use std::fmt::Write;
 
 use serde_json::Value;
 
@@ -15,7 +16,7 @@ use crate::formats::openapi::{Namer, sanitized};
 const MAX_COMMENT_CHARS: usize = 120;
 
 /// A server as the guardfile names it. Variables stand for its secrets.
-pub enum Server<'a> {
+pub enum ImportedServer<'a> {
     Command {
         words: &'a [String],
         variables: &'a [String],
@@ -28,7 +29,12 @@ pub enum Server<'a> {
     },
 }
 
-pub fn guardfile(name: &str, server: &Server<'_>, snapshot_path: &str, tools: &[Value]) -> String {
+pub fn guardfile(
+    name: &str,
+    server: &ImportedServer<'_>,
+    snapshot_path: &str,
+    tools: &[Value],
+) -> String {
     let mut namer = Namer::default();
     let grants: String = tools.iter().map(|tool| grant(tool, &mut namer)).collect();
     format!(
@@ -42,7 +48,7 @@ pub fn guardfile(name: &str, server: &Server<'_>, snapshot_path: &str, tools: &[
     )
 }
 
-impl Server<'_> {
+impl ImportedServer<'_> {
     fn node(&self) -> String {
         match self {
             Self::Url { url, .. } => format!("mcp {{ url {} }}", kdl_string(url)),
@@ -50,7 +56,7 @@ impl Server<'_> {
                 let words: Vec<_> = words.iter().map(|word| kdl_string(word)).collect();
                 let mut node = format!("mcp {{\n        command {}\n", words.join(" "));
                 for name in variables.iter().map(|name| kdl_string(name)) {
-                    node += &format!("        env {name} {{ value env {name} }}\n");
+                    let _ = writeln!(node, "        env {name} {{ value env {name} }}");
                 }
                 node + "    }"
             }

@@ -19,7 +19,7 @@ use crate::plan::BaseUrl;
 use credential_fields::CredentialFields;
 use entry::{Base, Head};
 use importer::Importer;
-use variables::{Variable, Variables};
+use variables::{EnvVariable, EnvVariables};
 
 pub struct Options<'a> {
     pub selection: Selection,
@@ -42,7 +42,7 @@ pub struct Imported {
     pub skipped: Vec<String>,
     pub warnings: Vec<String>,
     /// The environment variables to set.
-    pub variables: Vec<Variable>,
+    pub variables: Vec<EnvVariable>,
 }
 
 /// `progress` is told how many operations are done, and of how many.
@@ -97,7 +97,7 @@ fn importer<'d>(
     security: Security<'d>,
     options: &Options<'_>,
 ) -> Importer<'d> {
-    let mut variables = Variables::new(document.title());
+    let mut variables = EnvVariables::new(document.title());
     let is_signed = signing::is_used_by(&security.main);
     let main_server = openapi::main_server(document);
     let base_urls = [options.base_url.as_deref(), main_server.as_deref().ok()];
@@ -107,7 +107,7 @@ fn importer<'d>(
         (Some(url), _) => Base::Url(url.clone()),
         (None, Ok(url)) if is_signed => Base::Url(signing::with_tls(&url)),
         (None, Ok(url)) => Base::Url(url),
-        (None, Err(partial)) => Base::Variable(variables.declare_base_url(&partial.0)),
+        (None, Err(partial)) => Base::EnvVariable(variables.declare_base_url(&partial.0)),
     };
     variables.declare_schemes(&security.main, true);
     let mut warnings = Vec::new();

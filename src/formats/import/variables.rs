@@ -1,5 +1,7 @@
 //! The environment variables that an imported file reads.
 
+use std::fmt::Write;
+
 use data_encoding::HEXLOWER;
 use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
@@ -33,7 +35,7 @@ impl Role {
     }
 }
 
-pub struct Variable {
+pub struct EnvVariable {
     pub name: String,
     /// What to set it to.
     pub holds: String,
@@ -42,10 +44,10 @@ pub struct Variable {
 const MAX_WORDS: usize = 4;
 
 /// Every name starts with `TENON_`, so that a description cannot ask for another program's secret.
-pub struct Variables {
+pub struct EnvVariables {
     title: Vec<String>,
     /// By the name of the scheme. The base URL belongs to none, and has an empty one.
-    named: IndexMap<(String, Role), Variable>,
+    named: IndexMap<(String, Role), EnvVariable>,
 }
 
 fn words(text: &str) -> Vec<String> {
@@ -56,7 +58,7 @@ fn words(text: &str) -> Vec<String> {
         .collect()
 }
 
-impl Variables {
+impl EnvVariables {
     pub fn new(whole: &str) -> Self {
         let mut title = words(whole);
         title.retain(|word| word != "api");
@@ -123,10 +125,10 @@ impl Variables {
         }
         let mut name = format!("tenon_{}_{}", middle.join("_"), role.word()).to_uppercase();
         if self.named.values().any(|known| known.name == name) {
-            name += &format!("_{}", self.named.len());
+            let _ = write!(name, "_{}", self.named.len());
         }
         let entry = self.named.entry((scheme.into(), role));
-        &entry.or_insert(Variable { name, holds }).name
+        &entry.or_insert(EnvVariable { name, holds }).name
     }
 
     /// The variable of a scheme that has been declared.
@@ -135,7 +137,7 @@ impl Variables {
         variable.map_or("", |variable| &variable.name)
     }
 
-    pub fn into_list(self) -> Vec<Variable> {
+    pub fn into_list(self) -> Vec<EnvVariable> {
         self.named.into_values().collect()
     }
 }

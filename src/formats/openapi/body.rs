@@ -8,7 +8,7 @@ use super::lenient::{is_true, items_of, members_of, text_of};
 use super::operation::ExtraFields;
 use super::parameter::Parameter;
 use super::spread::spread;
-use super::{Argument, Endpoint, Operation, Schemas, schema};
+use super::{ApiOperation, Argument, Endpoint, Schemas, schema};
 use crate::base::json;
 use crate::base::json_schema::add_note;
 use crate::base::json_schema::has_type;
@@ -18,7 +18,7 @@ pub fn read<'d>(
     endpoint: &Endpoint<'d>,
     parameters: &[Parameter<'d>],
     schemas: &mut Schemas<'d>,
-    operation: &mut Operation,
+    operation: &mut ApiOperation,
 ) -> Result<(), OperationError> {
     let document = schemas.document;
     let consumes = endpoint
@@ -36,7 +36,7 @@ pub fn read<'d>(
     let request = if let Some(request) = endpoint.operation.get("requestBody") {
         let request = document.follow(request)?;
         for (media_type, content) in members_of(&request["content"]) {
-            offers.push(Offer {
+            offers.push(MediaOffer {
                 media_type,
                 content: document.media_type(content)?,
             });
@@ -47,7 +47,7 @@ pub fn read<'d>(
             consumes.push("application/json");
         }
         for media_type in consumes {
-            offers.push(Offer {
+            offers.push(MediaOffer {
                 media_type,
                 content: parameter.fields,
             });
@@ -72,7 +72,7 @@ pub fn read<'d>(
 }
 
 /// A media type that the operation takes, and what the description says of it.
-struct Offer<'d> {
+struct MediaOffer<'d> {
     media_type: &'d str,
     content: &'d Value,
 }
@@ -85,7 +85,7 @@ struct Choice<'d> {
 }
 
 fn choose<'d>(
-    offers: &[Offer<'d>],
+    offers: &[MediaOffer<'d>],
     schemas: &mut Schemas<'d>,
 ) -> Result<Choice<'d>, OperationError> {
     let usable = offers.iter().filter_map(|offer| {
@@ -124,7 +124,7 @@ fn add_arguments<'d>(
     choice: Choice<'d>,
     request: &Value,
     schemas: &mut Schemas<'d>,
-    operation: &mut Operation,
+    operation: &mut ApiOperation,
 ) {
     let Choice {
         mut body,

@@ -7,7 +7,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::error::DocumentError;
-use super::links::{Link, Links, Scope};
+use super::links::{Link, Links, SchemaResource};
 use super::origin::{Origin, key_of};
 use super::syntax::{parse_value, unpack};
 use crate::base::{json, json_schema};
@@ -37,7 +37,7 @@ pub fn bundle(root: &mut Value, main: &Url, origin: Origin<'_>, byte_budget: usi
         links: Links::default(),
         bundle: Bundle::default(),
     };
-    let scope = Scope {
+    let scope = SchemaResource {
         url: main.clone(),
         pointer: String::new(),
     };
@@ -114,7 +114,7 @@ impl Bundler<'_> {
             key.push('_');
         }
         let pointer = format!("/{FILES}/{}", jsonptr::Token::new(&key).encoded());
-        let scope = Scope {
+        let scope = SchemaResource {
             url: url.clone(),
             pointer: pointer.clone(),
         };

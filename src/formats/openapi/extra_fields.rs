@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::form::{encode, file_forms};
 use super::lenient::members_of;
 use super::operation::{ExtraFields, OtherKeys};
-use super::{Argument, Namer, Operation, Schemas, sanitized, schema};
+use super::{ApiOperation, Argument, Namer, Schemas, sanitized, schema};
 use crate::base::diagnostic::{either, quoted};
 use crate::base::json_schema::add_note;
 use crate::plan::{Format, Place};
@@ -16,7 +16,7 @@ const MAX_SUBTYPES: usize = 256;
 
 /// A property of some subtypes.
 #[derive(Default)]
-struct Field<'d> {
+struct SubtypeProperty<'d> {
     forms: Vec<Value>,
     tags: Vec<&'d str>,
 }
@@ -48,7 +48,7 @@ impl ExtraFields {
                 "only the fields of its body's first {MAX_SUBTYPES} subtypes are offered"
             ));
         }
-        let mut fields: IndexMap<String, Field<'_>> = IndexMap::new();
+        let mut fields: IndexMap<String, SubtypeProperty<'_>> = IndexMap::new();
         for subtype in family.subtypes.iter().take(MAX_SUBTYPES) {
             let converted = schemas.convert(subtype.schema);
             for (name, property) in members_of(&schemas.resolve_non_null(&converted)["properties"])
@@ -74,7 +74,7 @@ impl ExtraFields {
     }
 }
 
-impl Field<'_> {
+impl SubtypeProperty<'_> {
     fn schema(mut self, discriminator: &str) -> Value {
         let mut schema = match self.forms.len() {
             1 => self.forms.remove(0),
@@ -90,7 +90,7 @@ impl Field<'_> {
     }
 }
 
-impl Operation {
+impl ApiOperation {
     /// Offers all that the body takes. False if there is nothing more.
     pub fn offer_extra_fields(&mut self) -> bool {
         let before = self.arguments.len();

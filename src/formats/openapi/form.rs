@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::lenient::{items_of, text_of};
 use super::parameter::{self, Parameter};
-use super::{Argument, Operation, Schemas, schema};
+use super::{ApiOperation, Argument, Schemas, schema};
 use crate::base::json_schema::has_type;
 use crate::plan::{Body, Format, Place, Style};
 
@@ -101,7 +101,7 @@ pub fn read_form_data<'a, 'd: 'a>(
     fields: impl Iterator<Item = &'a Parameter<'d>>,
     consumes: &[&str],
     schemas: &mut Schemas<'d>,
-    operation: &mut Operation,
+    operation: &mut ApiOperation,
 ) {
     const FORM: &str = "application/x-www-form-urlencoded";
     let mut arguments: Vec<_> = fields

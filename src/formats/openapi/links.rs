@@ -1,13 +1,14 @@
 //! Finds the references in a file, and the names that `$id` and `$anchor` give to its schemas.
 
 use std::collections::HashMap;
+use std::fmt::Write;
 use std::rc::Rc;
 
 use serde_json::Value;
 use url::Url;
 
 /// What a file lies under in the bundle, or a schema that has an `$id`.
-pub struct Scope {
+pub struct SchemaResource {
     pub url: Url,
     pub pointer: String,
 }
@@ -16,9 +17,9 @@ pub struct Link {
     /// The JSON pointer to the reference's own text.
     pub pointer: String,
     pub written: String,
-    pub file: Rc<Scope>,
+    pub file: Rc<SchemaResource>,
     /// The nearest schema with an `$id`, or else the file.
-    pub scope: Rc<Scope>,
+    pub scope: Rc<SchemaResource>,
 }
 
 #[derive(Default)]
@@ -29,16 +30,22 @@ pub struct Links {
 }
 
 impl Links {
-    pub fn scan(&mut self, value: &Value, file: Scope) {
+    pub fn scan(&mut self, value: &Value, file: SchemaResource) {
         let file = Rc::new(file);
         self.visit(value, &mut file.pointer.clone(), &file, &file);
     }
 
-    fn visit(&mut self, value: &Value, pointer: &mut String, file: &Rc<Scope>, scope: &Rc<Scope>) {
+    fn visit(
+        &mut self,
+        value: &Value,
+        pointer: &mut String,
+        file: &Rc<SchemaResource>,
+        scope: &Rc<SchemaResource>,
+    ) {
         let length = pointer.len();
         if let Value::Array(items) = value {
             for (index, item) in items.iter().enumerate() {
-                *pointer += &format!("/{index}");
+                let _ = write!(pointer, "/{index}");
                 self.visit(item, pointer, file, scope);
                 pointer.truncate(length);
             }
@@ -75,16 +82,16 @@ impl Links {
         &mut self,
         schema: &Value,
         pointer: &str,
-        file: &Scope,
-        outer: &Scope,
-    ) -> Option<Rc<Scope>> {
+        file: &SchemaResource,
+        outer: &SchemaResource,
+    ) -> Option<Rc<SchemaResource>> {
         let mut own = None;
         let id = schema["$id"].as_str().or(schema["$self"].as_str());
         if let Some(url) = id.and_then(|id| outer.url.join(id).ok()) {
             self.name(url.as_str().trim_end_matches('#').into(), pointer);
             // An `$id` with a fragment is how older drafts write an anchor.
             if url.fragment().is_none_or(str::is_empty) {
-                own = Some(Rc::new(Scope {
+                own = Some(Rc::new(SchemaResource {
                     url: without_fragment(url),
                     pointer: pointer.into(),
                 }));

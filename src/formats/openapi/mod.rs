@@ -32,7 +32,7 @@ pub use endpoint::Endpoint;
 pub use error::{OperationError, ServerError, UnknownScheme};
 pub use merge_patch::allow_nulls;
 pub use names::{Namer, sanitized};
-pub use operation::{Argument, Operation};
+pub use operation::{ApiOperation, Argument};
 pub use reply::{INNER_SCHEMAS, ReplyShape};
 pub use request_schemas::request_schemas;
 pub use schema::{MAX_SCHEMA_BYTES, Schemas, schema_byte_budget};

@@ -6,7 +6,7 @@ use crate::base::diagnostic::quoted;
 use crate::base::json_schema::add_note;
 use crate::plan::{AwsSigV4, Body, NameSet, PathTemplate, Place, Style};
 
-pub struct Operation {
+pub struct ApiOperation {
     pub description: Option<String>,
     pub path: PathTemplate,
     /// The literal query of the path key.
@@ -109,7 +109,7 @@ impl OtherKeys {
     }
 }
 
-impl Operation {
+impl ApiOperation {
     /// The parameters that the description itself fixes.
     pub fn fixed_names(&self) -> impl Iterator<Item = (Place, &str)> {
         let names = self.fixed_query.iter();

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::OperationError;
 use super::lenient::{flag_of, is_true, items_of, members_of, text_of};
 use super::segments::spans_segments;
-use super::{Argument, Document, Endpoint, Operation, Schemas};
+use super::{ApiOperation, Argument, Document, Endpoint, Schemas};
 use crate::base::diagnostic::quoted;
 use crate::base::json_schema::has_type;
 use crate::plan::{Body, Format, Place, Style, is_reserved_header};
@@ -60,7 +60,7 @@ pub fn list<'d>(
 pub fn read<'d>(
     parameters: &[Parameter<'d>],
     schemas: &mut Schemas<'d>,
-    operation: &mut Operation,
+    operation: &mut ApiOperation,
 ) -> Result<(), OperationError> {
     let document = schemas.document;
     for parameter in parameters {

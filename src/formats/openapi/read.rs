@@ -4,11 +4,11 @@ use percent_encoding::percent_decode_str;
 use serde_json::json;
 
 use super::segments::PlainPath;
-use super::{Argument, Operation, OperationError};
+use super::{ApiOperation, Argument, OperationError};
 use super::{Endpoint, Schemas, accept, body, names, parameter};
 use crate::plan::{METHODS, PathTemplate, Place, Style};
 
-impl Operation {
+impl ApiOperation {
     pub fn read<'d>(
         endpoint: &Endpoint<'d>,
         schemas: &mut Schemas<'d>,

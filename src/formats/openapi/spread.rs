@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::form::{encode, file_forms};
 use super::lenient::{items_of, members_of};
-use super::{Argument, Operation, Schemas, schema};
+use super::{ApiOperation, Argument, Schemas, schema};
 use crate::base::diagnostic::quoted;
 use crate::plan::{Body, Format, Place};
 
@@ -25,7 +25,7 @@ pub fn spread(
     encodings: &Value,
     body: &Body,
     schemas: &mut Schemas<'_>,
-    operation: &mut Operation,
+    operation: &mut ApiOperation,
 ) {
     let required = items_of(&schema["required"]);
     let keyword = ["oneOf", "anyOf"]
@@ -78,7 +78,7 @@ fn note_rules_across_properties(
     keyword: Option<&'static str>,
     branches: &[Value],
     body: &Body,
-    operation: &mut Operation,
+    operation: &mut ApiOperation,
 ) {
     let only_requires = branches.iter().all(|branch| {
         members_of(branch)

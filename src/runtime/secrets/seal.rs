@@ -8,7 +8,7 @@ use secrecy::ExposeSecret;
 use super::envelope::Secrets;
 use super::{Store, StoreError};
 use crate::base::diagnostic::Span;
-use crate::base::text_file::{self, Access};
+use crate::base::text_file::{self, FileMode};
 use crate::formats::load::{self, LoadError};
 use crate::plan::{Fill, Plan, Source, Written};
 
@@ -58,7 +58,7 @@ pub fn seal(store: &Store, path: &Path, text: &str, plan: &Plan) -> Result<Vec<S
     text_file::write(
         path,
         &[byte_order_mark, sealed.as_bytes()].concat(),
-        Access::Usual,
+        FileMode::Usual,
         true,
     )?;
     Ok(names)

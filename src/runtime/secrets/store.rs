@@ -14,7 +14,7 @@ use super::envelope::{self, Fault, Secrets};
 use super::keys::{keys_in_variable, parse_keys, variable};
 use crate::base::limits::MIB;
 use crate::base::random;
-use crate::base::text_file::{self, Access};
+use crate::base::text_file::{self, FileMode};
 
 const MAX_STORE_BYTES: usize = 64 * MIB;
 
@@ -171,7 +171,7 @@ impl Store {
             .flat_map(|key| [key.expose_secret(), "\n"])
             .collect();
         in_own_folder(&self.key_file, || {
-            text_file::write(&self.key_file, text.as_bytes(), Access::OwnerOnly, true)
+            text_file::write(&self.key_file, text.as_bytes(), FileMode::OwnerOnly, true)
         })
     }
 
@@ -179,7 +179,7 @@ impl Store {
         let bytes = envelope::seal(secrets, key).filter(|bytes| bytes.len() <= MAX_STORE_BYTES);
         let bytes = bytes.ok_or(StoreError::TooLarge(MAX_STORE_BYTES))?;
         in_own_folder(&self.file, || {
-            text_file::write(&self.file, &bytes, Access::OwnerOnly, true)
+            text_file::write(&self.file, &bytes, FileMode::OwnerOnly, true)
         })
     }
 }

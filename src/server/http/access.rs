@@ -9,8 +9,8 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 use super::api;
-use super::body::{self, Response};
-use super::jwt::{Issuer, Rejection};
+use super::body::{self, HttpResponse};
+use super::jwt::{Issuer, JwtError};
 use super::public_url::{METADATA_PATH, PublicUrl};
 use crate::call::caller::{Caller, Identity};
 use crate::plan::Sources;
@@ -65,7 +65,7 @@ impl Access {
         &self,
         headers: &HeaderMap,
         scheme: &str,
-    ) -> Result<Arc<Identity>, Box<Response>> {
+    ) -> Result<Arc<Identity>, Box<HttpResponse>> {
         if self.is_open() {
             return Ok(anonymous());
         }
@@ -75,16 +75,16 @@ impl Access {
         let named = self.find_static(token).await;
         let rejection = match (&named, &self.issuer) {
             (Named::Found(identity), _) => return Ok(identity.clone()),
-            (_, None) => Rejection::Invalid("The token is not known."),
+            (_, None) => JwtError::Invalid("The token is not known."),
             (_, Some(issuer)) => match Box::pin(issuer.verify(token)).await {
                 Ok(identity) => return Ok(identity),
                 Err(rejection) => rejection,
             },
         };
         let cause = match (rejection, named) {
-            (Rejection::NoKeys, _) => "its issuer does not answer",
-            (Rejection::Invalid(_), Named::Unreadable) => "the server cannot read its own tokens",
-            (Rejection::Invalid(reason), _) => {
+            (JwtError::NoKeys, _) => "its issuer does not answer",
+            (JwtError::Invalid(_), Named::Unreadable) => "the server cannot read its own tokens",
+            (JwtError::Invalid(reason), _) => {
                 return Err(self.challenge(headers, scheme, Some(reason)));
             }
         };
@@ -118,7 +118,12 @@ impl Access {
         named
     }
 
-    fn challenge(&self, headers: &HeaderMap, scheme: &str, reason: Option<&str>) -> Box<Response> {
+    fn challenge(
+        &self,
+        headers: &HeaderMap,
+        scheme: &str,
+        reason: Option<&str>,
+    ) -> Box<HttpResponse> {
         let mut parameters = vec!["realm=\"tenon\"".to_owned()];
         if let Some(reason) = reason {
             parameters.push(format!(
@@ -144,11 +149,11 @@ impl Access {
     /// Turns the refusal of a call into a challenge, if a new token could have the scopes that it `needed`.
     pub fn step_up(
         &self,
-        mut refusal: Response,
+        mut refusal: HttpResponse,
         needed: &[String],
         identity: &Identity,
         metadata_url: &str,
-    ) -> Response {
+    ) -> HttpResponse {
         let issuer = self.issuer.as_ref();
         let Some(scope) = issuer.and_then(|it| it.scopes.to_ask_for(needed, &identity.claims))
         else {
@@ -180,7 +185,7 @@ impl Access {
         headers: &HeaderMap,
         scheme: &str,
         catalog: &Catalog,
-    ) -> Option<Response> {
+    ) -> Option<HttpResponse> {
         let issuer = self.issuer.as_ref()?;
         let resource = match &self.public_url {
             Some(public) => public.written.clone(),

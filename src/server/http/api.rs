@@ -5,13 +5,13 @@ use std::sync::Arc;
 use http::StatusCode;
 use percent_encoding::percent_decode_str;
 
-use super::body::{self, Request, Response};
+use super::body::{self, HttpRequest, HttpResponse};
 use crate::call::outcome::{self, CallError, CallResult, ErrorKind};
 use crate::runtime::gateway::{Call, Gateway, InputText, offload};
 use crate::server::caller::caller_of;
 use crate::server::mcp::result::tool_result;
 
-pub async fn call(gateway: &Arc<Gateway>, request: Request) -> Response {
+pub async fn call(gateway: &Arc<Gateway>, request: HttpRequest) -> HttpResponse {
     let (mut parts, incoming) = request.into_parts();
     let name = percent_decode_str(parts.uri.path().trim_start_matches("/api/"))
         .decode_utf8_lossy()
@@ -41,7 +41,7 @@ pub async fn call(gateway: &Arc<Gateway>, request: Request) -> Response {
 }
 
 /// A limit of the server has no room for the request.
-pub fn busy(problem: impl std::fmt::Display) -> Response {
+pub fn busy(problem: impl std::fmt::Display) -> HttpResponse {
     answer(
         StatusCode::TOO_MANY_REQUESTS,
         Err(CallError::rate_limited(problem, std::time::Duration::ZERO)),
@@ -49,11 +49,11 @@ pub fn busy(problem: impl std::fmt::Display) -> Response {
 }
 
 /// A refusal that is not a tool's, in the same shape as one that is.
-pub fn error(status: StatusCode, message: &str) -> Response {
+pub fn error(status: StatusCode, message: &str) -> HttpResponse {
     answer(status, Err(CallError::new(ErrorKind::Policy, message)))
 }
 
-fn answer(status: StatusCode, result: CallResult) -> Response {
+fn answer(status: StatusCode, result: CallResult) -> HttpResponse {
     let retry_after = result.as_ref().err().and_then(CallError::retry_after);
     let mut result = tool_result(result);
     result.result_type = None;

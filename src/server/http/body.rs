@@ -20,8 +20,8 @@ use crate::call::request;
 use crate::runtime::gateway::offload::MAX_LIGHT_BYTES;
 use crate::runtime::gateway::{Share, Use, footprint};
 
-pub type Request = http::Request<Incoming>;
-pub type Response = http::Response<UnsyncBoxBody<Bytes, Infallible>>;
+pub type HttpRequest = http::Request<Incoming>;
+pub type HttpResponse = http::Response<UnsyncBoxBody<Bytes, Infallible>>;
 
 /// How long a client has to send a body. The listener puts it in each request's extensions.
 #[derive(Clone, Copy)]
@@ -111,7 +111,7 @@ fn unreadable(cause: &dyn std::fmt::Display) -> CallError {
 }
 
 /// A large answer holds its call's memory until the client has taken it.
-pub async fn holding(response: Response, share: Share) -> Response {
+pub async fn holding(response: HttpResponse, share: Share) -> HttpResponse {
     struct Held {
         bytes: Bytes,
         _share: Share,
@@ -135,10 +135,14 @@ pub async fn holding(response: Response, share: Share) -> Response {
         bytes: collected.to_bytes(),
         _share: share,
     };
-    Response::from_parts(parts, Full::new(Bytes::from_owner(held)).boxed_unsync())
+    HttpResponse::from_parts(parts, Full::new(Bytes::from_owner(held)).boxed_unsync())
 }
 
-pub fn respond(status: StatusCode, media_type: &'static str, body: impl Into<Bytes>) -> Response {
+pub fn respond(
+    status: StatusCode,
+    media_type: &'static str,
+    body: impl Into<Bytes>,
+) -> HttpResponse {
     let mut response = http::Response::new(Full::new(body.into()).boxed_unsync());
     *response.status_mut() = status;
     response
@@ -148,7 +152,7 @@ pub fn respond(status: StatusCode, media_type: &'static str, body: impl Into<Byt
 }
 
 /// Server-sent events, one for each message.
-pub fn events(messages: impl Stream<Item = String> + Send + 'static) -> Response {
+pub fn events(messages: impl Stream<Item = String> + Send + 'static) -> HttpResponse {
     // A comment now and then keeps proxies from closing the stream, and finds a client that has gone.
     let frames = stream::unfold(Box::pin(messages), |mut messages| async {
         let text = match tokio::time::timeout(Duration::from_secs(15), messages.next()).await {
@@ -166,13 +170,13 @@ pub fn events(messages: impl Stream<Item = String> + Send + 'static) -> Response
     )
 }
 
-pub fn is_events(response: &Response) -> bool {
+pub fn is_events(response: &HttpResponse) -> bool {
     let media_type = response.headers().get(CONTENT_TYPE);
     media_type.is_some_and(|it| it.as_bytes().starts_with(b"text/event-stream"))
 }
 
 /// The messages in an answer of this server's own, which is one message or has whole events in each frame.
-pub fn messages(response: Response) -> impl Stream<Item = String> + Send {
+pub fn messages(response: HttpResponse) -> impl Stream<Item = String> + Send {
     let is_events = is_events(&response);
     let frames = response.into_body().into_data_stream();
     frames.flat_map(move |Ok(frame)| {
@@ -188,11 +192,11 @@ pub fn messages(response: Response) -> impl Stream<Item = String> + Send {
     })
 }
 
-pub fn plain(status: StatusCode, text: &'static str) -> Response {
+pub fn plain(status: StatusCode, text: &'static str) -> HttpResponse {
     respond(status, "text/plain; charset=utf-8", text)
 }
 
-pub fn json(status: StatusCode, value: &impl serde::Serialize) -> Response {
+pub fn json(status: StatusCode, value: &impl serde::Serialize) -> HttpResponse {
     match serde_json::to_vec(value) {
         Ok(bytes) => respond(status, "application/json", bytes),
         Err(_) => plain(
@@ -203,10 +207,10 @@ pub fn json(status: StatusCode, value: &impl serde::Serialize) -> Response {
 }
 
 pub fn with_header(
-    mut response: Response,
+    mut response: HttpResponse,
     name: HeaderName,
     value: impl TryInto<HeaderValue>,
-) -> Response {
+) -> HttpResponse {
     if let Ok(value) = value.try_into() {
         response.headers_mut().insert(name, value);
     }
@@ -214,7 +218,7 @@ pub fn with_header(
 }
 
 /// Tells the client when to try again, if the error knows.
-pub fn with_retry_after(response: Response, wait: Option<Duration>) -> Response {
+pub fn with_retry_after(response: HttpResponse, wait: Option<Duration>) -> HttpResponse {
     match wait {
         Some(wait) => with_header(response, http::header::RETRY_AFTER, wait.as_secs()),
         None => response,

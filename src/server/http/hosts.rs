@@ -4,7 +4,7 @@ use http::header::{self, HOST, ORIGIN};
 use http::uri::Authority;
 use http::{HeaderMap, HeaderValue, Uri};
 
-use super::body::Response;
+use super::body::HttpResponse;
 use crate::base::host::{ip_address, is_loopback};
 
 /// Loopback names are always allowed, and so is a page that the server itself served.
@@ -59,7 +59,7 @@ impl Hosts {
 }
 
 /// Lets the browser show an answer to an allowed page. `asked` is the headers that it wants to send.
-pub fn share_with(origin: HeaderValue, asked: Option<HeaderValue>, response: &mut Response) {
+pub fn share_with(origin: HeaderValue, asked: Option<HeaderValue>, response: &mut HttpResponse) {
     let headers = response.headers_mut();
     headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
     headers.insert(header::VARY, HeaderValue::from_static("origin"));

@@ -6,7 +6,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::keys::KeySource;
-use super::scopes::Scopes;
+use super::scopes::IssuerScopes;
 use super::signature::Signed;
 use crate::base::json::{self, Object};
 use crate::call::caller::Identity;
@@ -16,18 +16,23 @@ const CLOCK_SKEW_SECONDS: f64 = 5.0;
 
 pub struct Issuer {
     pub name: String,
-    pub scopes: Scopes,
+    pub scopes: IssuerScopes,
     audience: String,
     keys: Arc<KeySource>,
 }
 
-pub enum Rejection {
+pub enum JwtError {
     Invalid(&'static str),
     NoKeys,
 }
 
 impl Issuer {
-    pub fn new(name: String, audience: String, keys_url: Option<Url>, scopes: Scopes) -> Self {
+    pub fn new(
+        name: String,
+        audience: String,
+        keys_url: Option<Url>,
+        scopes: IssuerScopes,
+    ) -> Self {
         Self {
             keys: Arc::new(KeySource::new(name.clone(), keys_url)),
             name,
@@ -36,16 +41,16 @@ impl Issuer {
         }
     }
 
-    pub async fn verify(&self, text: &str) -> Result<Arc<Identity>, Rejection> {
-        const NO_JWT: Rejection =
-            Rejection::Invalid("The token is not a JWT that is signed with a public key.");
+    pub async fn verify(&self, text: &str) -> Result<Arc<Identity>, JwtError> {
+        const NO_JWT: JwtError =
+            JwtError::Invalid("The token is not a JWT that is signed with a public key.");
         let token = Signed::read(text).ok_or(NO_JWT)?;
-        let keys = self.keys.keys_for(&token).await.ok_or(Rejection::NoKeys)?;
+        let keys = self.keys.keys_for(&token).await.ok_or(JwtError::NoKeys)?;
         if !keys.have_signed(&token) {
-            return Err(Rejection::Invalid("The token is not signed by the issuer."));
+            return Err(JwtError::Invalid("The token is not signed by the issuer."));
         }
         let claims = token.claims().ok_or(NO_JWT)?;
-        self.check(&claims).map_err(Rejection::Invalid)?;
+        self.check(&claims).map_err(JwtError::Invalid)?;
         let name = ["sub", "client_id", "azp"]
             .into_iter()
             .flat_map(|key| texts(&claims, key))

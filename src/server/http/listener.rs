@@ -14,7 +14,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::body::{BodyTimeout, Request};
+use super::body::{BodyTimeout, HttpRequest};
 use super::local_user::OtherUser;
 use super::routes::{HttpOptions, Routes};
 use crate::runtime::workers::Workers;
@@ -128,7 +128,7 @@ async fn serve(
         return;
     }
     let timeout = routes.options.client_timeout;
-    let answer = |mut request: Request| {
+    let answer = |mut request: HttpRequest| {
         request.extensions_mut().insert(BodyTimeout(timeout));
         if let Some(mark) = other_user {
             request.extensions_mut().insert(mark);

@@ -23,5 +23,5 @@ pub use jwt::Issuer;
 pub use listener::HttpServer;
 pub use public_url::PublicUrl;
 pub use routes::HttpOptions;
-pub use scopes::{Scopes, is_scope};
+pub use scopes::{IssuerScopes, is_scope};
 pub use tls::tls_acceptor;

@@ -6,7 +6,7 @@ use http::header::{ACCESS_CONTROL_REQUEST_HEADERS, ALLOW};
 use http::{Method, StatusCode};
 
 use super::access::Access;
-use super::body::{self, Request, Response, plain};
+use super::body::{self, HttpRequest, HttpResponse, plain};
 use super::hosts::{self, Hosts};
 use super::local_user::OtherUser;
 use super::once::{self, SpentIds};
@@ -41,7 +41,7 @@ impl HttpOptions {
     }
 
     /// A proxy may take the prefix off or leave it on. A path that is a route as it stands is left alone.
-    fn strip_prefix(&self, request: &mut Request) {
+    fn strip_prefix(&self, request: &mut HttpRequest) {
         let (prefix, path) = (self.prefix(), request.uri().path());
         if !prefix.is_empty()
             && !is_route(path)
@@ -71,21 +71,21 @@ fn is_route(path: &str) -> bool {
 pub struct Routes {
     pub handler: Handler,
     pub options: HttpOptions,
-    mcp: mcp::Endpoint,
+    mcp: mcp::McpRoute,
     spent_ids: SpentIds,
 }
 
 impl Routes {
     pub fn new(handler: Handler, options: HttpOptions) -> Self {
         Self {
-            mcp: mcp::Endpoint::new(handler.clone()),
+            mcp: mcp::McpRoute::new(handler.clone()),
             spent_ids: SpentIds::default(),
             handler,
             options,
         }
     }
 
-    pub async fn answer(&self, mut request: Request) -> Response {
+    pub async fn answer(&self, mut request: HttpRequest) -> HttpResponse {
         self.options.strip_prefix(&mut request);
         let origin = match self.options.hosts.check(request.headers()) {
             Ok(origin) => origin,
@@ -108,7 +108,7 @@ impl Routes {
     }
 
     /// For a connection past the limit. A health check still passes, since the server is only busy.
-    pub async fn turn_away(&self, mut request: Request) -> Response {
+    pub async fn turn_away(&self, mut request: HttpRequest) -> HttpResponse {
         self.options.strip_prefix(&mut request);
         if request.uri().path() == "/healthz" {
             return self.answer(request).await;
@@ -123,7 +123,11 @@ impl Routes {
     }
 
     /// What needs no token.
-    fn open_route(&self, request: &Request, is_from_allowed_page: bool) -> Option<Response> {
+    fn open_route(
+        &self,
+        request: &HttpRequest,
+        is_from_allowed_page: bool,
+    ) -> Option<HttpResponse> {
         match (request.method(), request.uri().path()) {
             (&Method::GET | &Method::HEAD, "/healthz") => Some(plain(StatusCode::OK, "ok\n")),
             // A browser sends no token for a script.
@@ -147,7 +151,7 @@ impl Routes {
         }
     }
 
-    async fn describe(&self, request: Request) -> Response {
+    async fn describe(&self, request: HttpRequest) -> HttpResponse {
         let catalog = self.handler.gateway.catalog();
         let caller = caller_of(&mut request.into_parts().0);
         let needs_token = !self.options.access.is_open();
@@ -159,7 +163,7 @@ impl Routes {
         .await
     }
 
-    fn is_repeat(&self, request: &Request, identity: &Identity) -> bool {
+    fn is_repeat(&self, request: &HttpRequest, identity: &Identity) -> bool {
         self.options.has_ui
             && request
                 .headers()
@@ -167,7 +171,7 @@ impl Routes {
                 .is_some_and(|id| !self.spent_ids.spend(&identity.name, id.as_bytes()))
     }
 
-    async fn guarded_route(&self, mut request: Request) -> Response {
+    async fn guarded_route(&self, mut request: HttpRequest) -> HttpResponse {
         if request.extensions().get::<OtherUser>().is_some() {
             return api::error(StatusCode::FORBIDDEN, OtherUser::MESSAGE);
         }
@@ -202,7 +206,7 @@ impl Routes {
     }
 
     /// Only a JWT's holder can get more scopes, and only a client from 2025-11-25 on knows how.
-    async fn answer_mcp(&self, mut request: Request) -> Response {
+    async fn answer_mcp(&self, mut request: HttpRequest) -> HttpResponse {
         let can_step_up = mcp::revision(request.headers()).is_some_and(|it| it >= "2025-11-25");
         let identity = request.extensions().get::<Arc<Identity>>();
         let Some(identity) = identity
@@ -222,7 +226,7 @@ impl Routes {
         }
     }
 
-    async fn route(&self, request: Request, is_page: bool) -> Response {
+    async fn route(&self, request: HttpRequest, is_page: bool) -> HttpResponse {
         match (request.method(), request.uri().path()) {
             (_, "/mcp" | "/mcp/") => Box::pin(self.answer_mcp(request)).await,
             _ if is_page => ui::page(None),

@@ -11,7 +11,7 @@ use crate::runtime::gateway::Catalog;
 /// These hold what a client asked for. Any other claim holds what an administrator assigned.
 const STANDARD_CLAIMS: [&str; 2] = ["scope", "scp"];
 
-pub struct Scopes {
+pub struct IssuerScopes {
     claims: Vec<Claim>,
     /// As the issuer spells them. If there are none, the definitions' scopes stand in.
     advertised: Vec<String>,
@@ -29,7 +29,7 @@ pub fn is_scope(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(is_allowed)
 }
 
-impl Scopes {
+impl IssuerScopes {
     pub fn new(
         mut claims: Vec<Claim>,
         advertised: Vec<String>,

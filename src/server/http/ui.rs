@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::access::Access;
 use super::api;
-use super::body::{self, Request, Response};
+use super::body::{self, HttpRequest, HttpResponse};
 use crate::base::random;
 use crate::call::outcome::{CallError, ErrorKind};
 use crate::review;
@@ -25,10 +25,10 @@ use crate::server::{Handler, workbench};
 pub const MODULES: &str = "/ui/page/";
 
 /// The page holds no data. With a `refusal` it keeps that status, and asks for a token.
-pub fn page(refusal: Option<&Response>) -> Response {
+pub fn page(refusal: Option<&HttpResponse>) -> HttpResponse {
     let page = workbench::page(&HEXLOWER.encode(&random::bytes::<16>()));
     let mut response = body::respond(
-        refusal.map_or(StatusCode::OK, Response::status),
+        refusal.map_or(StatusCode::OK, HttpResponse::status),
         "text/html; charset=utf-8",
         page.html,
     );
@@ -52,7 +52,7 @@ pub fn page(refusal: Option<&Response>) -> Response {
     response
 }
 
-pub fn module(path: &str) -> Response {
+pub fn module(path: &str) -> HttpResponse {
     let Some(text) = path.strip_prefix(MODULES).and_then(workbench::module) else {
         return api::error(StatusCode::NOT_FOUND, "No such route.");
     };
@@ -60,7 +60,7 @@ pub fn module(path: &str) -> Response {
     body::with_header(response, CACHE_CONTROL, "no-cache")
 }
 
-pub async fn answer(handler: &Handler, access: &Access, request: Request) -> Response {
+pub async fn answer(handler: &Handler, access: &Access, request: HttpRequest) -> HttpResponse {
     // A stream can outlive its caller's token, so it never quotes the file.
     if request.uri().path() == "/ui/events" {
         return body::events(
@@ -86,7 +86,7 @@ pub async fn answer(handler: &Handler, access: &Access, request: Request) -> Res
     answer.unwrap_or_else(|error| api::error(api::status_of(error.kind()), &error.to_string()))
 }
 
-async fn data(gateway: Arc<Gateway>, request: Request) -> Result<Response, CallError> {
+async fn data(gateway: Arc<Gateway>, request: HttpRequest) -> Result<HttpResponse, CallError> {
     let (mut parts, incoming) = request.into_parts();
     let limits = gateway.options.limits;
     let share = gateway.memory.share();

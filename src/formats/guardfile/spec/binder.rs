@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use crate::base::diagnostic::{Report, Spanned, quoted};
-use crate::formats::openapi::{Argument, Operation, Schemas};
+use crate::formats::openapi::{ApiOperation, Argument, Schemas};
 use crate::plan::{Binding, Style};
 
 pub struct Binder<'a, 'd> {
-    pub operation: &'a Operation,
+    pub operation: &'a ApiOperation,
     pub schemas: &'a mut Schemas<'d>,
     pub report: &'a Report,
     pub op: &'a Spanned<String>,

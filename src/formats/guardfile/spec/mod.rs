@@ -20,7 +20,7 @@ use http::Method;
 use super::write::kdl_string;
 use crate::base::diagnostic::{Report, Spanned, quoted};
 use crate::formats::openapi::{
-    self, Argument, Document, Endpoint, Operation, Placement, ReplyShape, Schemas,
+    self, ApiOperation, Argument, Document, Endpoint, Placement, ReplyShape, Schemas,
 };
 use crate::plan::{BaseUrl, Body, DeclaredSchema, DescribedOperation, Place, Shared, ToolDraft};
 use binder::Binder;
@@ -78,7 +78,7 @@ impl<'d> Spec<'d> {
         if !choice.has_own_server && !self.set_server(&mut draft, endpoint, op, report) {
             return None;
         }
-        let mut operation = Operation::read(endpoint, &mut self.schemas)
+        let mut operation = ApiOperation::read(endpoint, &mut self.schemas)
             .map_err(|cause| report_unusable(op, &cause, report))
             .ok()?;
         let mut bindings = draft.bindings.iter().chain(shared.bindings_for(&draft));
@@ -215,7 +215,7 @@ fn is_named_in(draft: &ToolDraft, field: &Argument) -> bool {
 
 /// An optional body is always sent if the grant names a part of it,
 /// and never if the grant names only other inputs.
-fn body_for(draft: &ToolDraft, operation: &Operation, choice: &Choice) -> Option<Body> {
+fn body_for(draft: &ToolDraft, operation: &ApiOperation, choice: &Choice) -> Option<Body> {
     let described = operation.body.as_ref()?;
     let names_body = draft.bindings.iter().any(|binding| binding.place.is_body());
     let optional = described.optional && !names_body;

@@ -1,6 +1,7 @@
 //! Two schemas as one that demands what both do. What cannot be merged stays apart, under `allOf`.
 
 use std::cmp::Ordering;
+use std::fmt::Write;
 
 use serde_json::{Number, Value, json};
 
@@ -86,7 +87,9 @@ impl Dialect {
             ("description" | "format" | "contentMediaType" | "contentEncoding", own, value) => {
                 *own = value
             }
-            ("$comment", Value::String(own), Value::String(more)) => *own += &format!("\n{more}"),
+            ("$comment", Value::String(own), Value::String(more)) => {
+                let _ = write!(own, "\n{more}");
+            }
             ("properties", Value::Object(own), Value::Object(more)) => {
                 for (name, property) in more {
                     self.merge(own.entry(name).or_insert(json!({})), property);

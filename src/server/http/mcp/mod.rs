@@ -18,7 +18,7 @@ use serde_json::value::RawValue;
 use tokio::time::Instant;
 
 use super::api;
-use super::body::{self, Request, Response};
+use super::body::{self, HttpRequest, HttpResponse};
 use crate::call::outcome::{CallError, ErrorKind};
 use crate::runtime::gateway::{Share, Use, offload};
 use crate::server::Handler;
@@ -35,14 +35,14 @@ pub fn revision(headers: &HeaderMap) -> Option<&str> {
 }
 
 #[derive(Clone)]
-pub struct Endpoint {
+pub struct McpRoute {
     handler: Handler,
     sdk: StreamableHttpService<Handler, NeverSessionManager>,
     in_flight: Arc<InFlight>,
     questions: Arc<Questions>,
 }
 
-impl Endpoint {
+impl McpRoute {
     pub fn new(handler: Handler) -> Self {
         // Hosts, origins and sizes are checked before this, as for every other route.
         let config = StreamableHttpServerConfig::default()
@@ -60,7 +60,7 @@ impl Endpoint {
         }
     }
 
-    pub async fn answer(&self, request: Request) -> Response {
+    pub async fn answer(&self, request: HttpRequest) -> HttpResponse {
         if request.method() == Method::GET && request.headers().contains_key(session::HEADER) {
             return self.notifications();
         }
@@ -86,7 +86,7 @@ impl Endpoint {
     }
 
     /// Each message runs as if it had come alone, and each answer is an event as soon as it is there.
-    async fn answer_batch(&self, parts: Parts, text: String, share: Share) -> Response {
+    async fn answer_batch(&self, parts: Parts, text: String, share: Share) -> HttpResponse {
         let gateway = self.handler.gateway.clone();
         let is_large = text.len() > offload::MAX_LIGHT_BYTES;
         let opened = offload::run_if(is_large, move || {
@@ -145,7 +145,7 @@ impl Endpoint {
         answer.map(body::messages).flatten_stream()
     }
 
-    async fn answer_one(&self, mut parts: Parts, envelope: Envelope, share: Share) -> Response {
+    async fn answer_one(&self, mut parts: Parts, envelope: Envelope, share: Share) -> HttpResponse {
         let Envelope {
             id,
             method,
@@ -164,7 +164,7 @@ impl Endpoint {
     }
 
     /// The stream on which an older client hears that the lists have changed.
-    fn notifications(&self) -> Response {
+    fn notifications(&self) -> HttpResponse {
         let notification = |list| {
             let method = format!("notifications/{list}/list_changed");
             json!({ "jsonrpc": "2.0", "method": method }).to_string()
@@ -183,7 +183,7 @@ impl Endpoint {
         method: &str,
         id: Option<Box<RawValue>>,
         message: String,
-    ) -> Response {
+    ) -> HttpResponse {
         if method == "tools/call"
             && let Some(id) = &id
             && let Some(call) = self.handler.ordinary_call(&parts, &message)
@@ -193,7 +193,7 @@ impl Endpoint {
         Box::pin(self.dispatch_to_sdk(parts, method, id, message)).await
     }
 
-    async fn take_shortcut(&self, call: OrdinaryCall, parts: Parts, id: &str) -> Response {
+    async fn take_shortcut(&self, call: OrdinaryCall, parts: Parts, id: &str) -> HttpResponse {
         let registration = session::of(&parts).map(|session| self.in_flight.register(session, id));
         let answer = self.handler.answer_ordinary(call, parts);
         let answer = match &registration {
@@ -214,7 +214,7 @@ impl Endpoint {
         method: &str,
         id: Option<Box<RawValue>>,
         message: String,
-    ) -> Response {
+    ) -> HttpResponse {
         match (method, id, session::of(&parts)) {
             ("initialize", ..) => {
                 let session = session::new_id(&message);
@@ -257,7 +257,12 @@ impl Endpoint {
         Ok(envelope)
     }
 
-    fn refuse(&self, mut parts: Parts, id: Option<Box<RawValue>>, error: CallError) -> Response {
+    fn refuse(
+        &self,
+        mut parts: Parts,
+        id: Option<Box<RawValue>>,
+        error: CallError,
+    ) -> HttpResponse {
         let error = self
             .handler
             .gateway
@@ -267,7 +272,11 @@ impl Endpoint {
         body::with_retry_after(response, error.retry_after())
     }
 
-    fn hand_to_sdk(&self, parts: Parts, message: String) -> impl Future<Output = Response> + use<> {
+    fn hand_to_sdk(
+        &self,
+        parts: Parts,
+        message: String,
+    ) -> impl Future<Output = HttpResponse> + use<> {
         let sdk = self.sdk.clone();
         async move {
             sdk.handle(http::Request::from_parts(
@@ -286,7 +295,7 @@ impl Endpoint {
         message: String,
         session: Session,
         id: &str,
-    ) -> Response {
+    ) -> HttpResponse {
         let registration = self.in_flight.register(session.clone(), id);
         let mut to_client = session::can_ask(&session).then(|| {
             let (channel, to_client) = self.questions.open_channel(session);

@@ -199,7 +199,7 @@ fn sent() -> impl Strategy<Value = Sent> {
     })
 }
 
-async fn start_endpoint() -> Endpoint {
+async fn start_endpoint() -> McpRoute {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let guardfile = format!(
         r#"wrap ward mcp test {{
@@ -232,10 +232,10 @@ async fn start_endpoint() -> Endpoint {
         ..Options::default()
     };
     let definition = load::compile("test.kdl".as_ref(), &guardfile).unwrap();
-    Endpoint::new(Handler::new(Gateway::new(vec![definition], options), false).unwrap())
+    McpRoute::new(Handler::new(Gateway::new(vec![definition], options), false).unwrap())
 }
 
-fn opened(endpoint: &Endpoint, sent: &Sent) -> (Parts, Envelope) {
+fn opened(endpoint: &McpRoute, sent: &Sent) -> (Parts, Envelope) {
     let mut request = http::Request::post("/mcp")
         .header("host", "localhost")
         .extension(anonymous());
@@ -250,7 +250,7 @@ fn opened(endpoint: &Endpoint, sent: &Sent) -> (Parts, Envelope) {
     (parts, envelope)
 }
 
-async fn as_seen(response: Response) -> (StatusCode, HeaderMap, Bytes) {
+async fn as_seen(response: HttpResponse) -> (StatusCode, HeaderMap, Bytes) {
     let (parts, body) = response.into_parts();
     (
         parts.status,

@@ -196,14 +196,17 @@ fn a_stored_access_token_that_has_run_out_is_refreshed() {
 }
 
 #[test]
-fn a_stored_login_that_cannot_be_read_asks_for_a_new_one() {
+fn a_login_that_is_a_bare_refresh_token_still_works() {
     let (sandbox, endpoint) = with_oauth(CODE_FLOW, 3600);
     let purpose = format!("{}\0app\0scope\0read write\0", endpoint.url("/token"));
     let hash = data_encoding::HEXLOWER.encode(&Sha256::digest(purpose)[..12]);
-    sandbox.set_secret(&format!("login/127.0.0.1/{hash}"), "bare-token");
-    sandbox
-        .run("call test.kdl create_a")
-        .fails(5, &["tenon login"]);
+    sandbox.set_secret(&format!("login/127.0.0.1/{hash}"), "released");
+    assert_eq!(token_of_a_call(&sandbox), "Bearer access-1");
+    assert_eq!(token_of_a_call(&sandbox), "Bearer access-1");
+    assert_eq!(
+        endpoint.take_one().field("refresh_token").unwrap(),
+        "released"
+    );
 }
 
 #[test]

@@ -35,6 +35,15 @@ impl StoredLogin {
         }
     }
 
+    /// Version 0.1.0 stored the bare refresh token.
+    pub fn parse(text: String) -> Self {
+        serde_json::from_str(&text).unwrap_or(Self {
+            access_token: String::new(),
+            use_until: Some(0),
+            refresh_token: Some(text),
+        })
+    }
+
     /// The access token, if it is still good, and is not the one that was `rejected`.
     pub fn usable(&self, rejected: Option<&str>) -> Option<Grant> {
         let left = match self.use_until {

@@ -105,7 +105,7 @@ async fn renew_login(endpoint: &Endpoint, rejected: Option<&str>) -> Result<Gran
     let (_turn, mut secrets) = in_store(|store| Ok((store.lock("login")?, store.read()?))).await?;
     let login = secrets
         .remove(&name)
-        .and_then(|text| serde_json::from_str::<StoredLogin>(&text).ok())
+        .map(StoredLogin::parse)
         .ok_or_else(|| {
             setup_error(
                 "Nobody has logged in to the upstream yet: run `tenon login` on this definition",

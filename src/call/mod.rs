@@ -4,8 +4,10 @@
 
 pub mod caller;
 mod error;
+pub mod lookup;
 pub mod mask;
 pub mod outcome;
 pub mod reply;
 pub mod request;
 pub mod response;
+pub mod sequence;

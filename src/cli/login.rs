@@ -31,7 +31,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<(), Exit> {
     let plan = args.limit.load(&[&args.file])?.remove(0).plan;
     let mut flows: Vec<&OAuth> = Vec::new();
-    for binding in plan.tools.iter().flat_map(|tool| &tool.bindings) {
+    for binding in plan.tools.iter().flat_map(|tool| &tool.request.bindings) {
         if let Fill::Credential(credential) = &binding.fill
             && let Credential::OAuth(oauth) = &**credential
             && oauth.authorization_url.is_some()

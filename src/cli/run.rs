@@ -149,11 +149,13 @@ fn body_from_file(tool: &Tool, path: &str, gateway: &Gateway) -> Result<Object, 
     let refuse =
         |problem: String| CallError::new(ErrorKind::Input, format!("--body-file {problem}."));
     let format = tool
+        .request
         .body
         .as_ref()
         .ok_or_else(|| refuse("is given, but this tool has no body".into()))?
         .format;
     let whole = tool
+        .request
         .inputs()
         .find(|(binding, _)| binding.place == Place::WholeBody)
         .and_then(|(_, input)| input.path.first());

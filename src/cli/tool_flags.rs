@@ -18,9 +18,9 @@ pub struct Flag<'t> {
 }
 
 pub fn why_flags_cannot_carry(tool: &Tool) -> Option<String> {
-    if tool.projects {
+    if tool.request.is_projection {
         return Some("it projects a JSON document with `map`".into());
-    } else if tool.all_inputs().any(|input| input.path.len() > 1) {
+    } else if tool.request.all_inputs().any(|input| input.path.len() > 1) {
         return Some("it reads nested objects".into());
     }
     let is_unusable = |name: &str| {
@@ -40,24 +40,30 @@ pub fn why_flags_cannot_carry(tool: &Tool) -> Option<String> {
 pub fn flags(tool: &Tool) -> IndexMap<&str, Flag<'_>> {
     let properties = tool.schema().get("properties").and_then(Value::as_object);
     let in_path = |placeholder| {
-        tool.inputs()
+        tool.request
+            .inputs()
             .find(|(binding, _)| binding.place == Place::Path && binding.name == placeholder)
     };
     let positional: Vec<&String> = tool
+        .request
         .path
         .value
         .placeholders()
         .filter_map(in_path)
         .filter_map(|(_, input)| input.path.first())
         .collect();
-    let read = tool.all_inputs().filter_map(|input| input.path.first());
+    let read = tool
+        .request
+        .all_inputs()
+        .filter_map(|input| input.path.first());
     let flag = |name: &String| Flag {
         schema: properties
             .and_then(|properties| properties.get(name))
             .unwrap_or(&Value::Null),
         is_positional: positional.contains(&name),
-        is_untyped: tool.declared.is_none()
+        is_untyped: tool.request.declared.is_none()
             && tool
+                .request
                 .all_inputs()
                 .any(|input| input.path.is_key(name) && input.rule.implied_element() == Kind::Any),
     };
@@ -107,7 +113,7 @@ pub fn command(file: &str, tool: &Tool, flags: &IndexMap<&str, Flag<'_>>) -> Com
     let body_file = Arg::new("body-file")
         .long("body-file")
         .value_name("PATH")
-        .hide(tool.body.is_none())
+        .hide(tool.request.body.is_none())
         .help("Read the body's input from a file, or from stdin for -");
     let command = Command::new(tool.name().to_owned())
         .bin_name(format!("tenon run {file} {}", tool.name()))

@@ -1,31 +1,22 @@
 //! Builds a request without reading any source.
 
+use std::time::SystemTime;
+
 use serde_json::Value;
 
-use crate::call::request::{self, Request, SourceValue, SourceValues};
-use crate::plan::{Fill, Tool};
+use crate::call::request::Request;
+use crate::call::request::SourceValues;
+use crate::call::sequence::{DryRun, Invocation};
+use crate::plan::Tool;
 
-/// The request, with a mask for each value that a call would read.
+/// The request of a caller without claims, with a mask for each value that a call would read.
 pub fn masked(tool: &Tool, input: &Value) -> Option<Request> {
-    let sourced = tool
-        .bindings
-        .iter()
-        .filter(|binding| !matches!(binding.fill, Fill::Input(_) | Fill::Pin(_)));
-    let by_binding = sourced
-        .map(|binding| (binding, SourceValue::Mask("***".into())))
-        .collect();
-    request::build(
+    let call = Invocation {
         tool,
         input,
-        &request::Facts::new(request::Purpose::DryRun, &Default::default()),
-    )
-    .ok()?
-    .assemble(&SourceValues {
-        signer: None,
-        base_url: tool.base_url.to_string().into(),
-        masked_base_url: None,
-        by_binding,
-        by_hole: Vec::new(),
-    })
-    .ok()
+        claims: Some(&Default::default()),
+        now: SystemTime::now(),
+    };
+    let dry_run = DryRun::new(call, SourceValues::unread(&tool.request), &[]);
+    dry_run.into_request().ok()
 }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Binding, Hole, Input, NameSet, Place, Restriction, Restrictions, Template, ToolDraft};
+use super::{
+    Binding, Hole, Input, NameSet, Place, RequestTemplate, Restriction, Restrictions, Template,
+};
 use crate::base::diagnostic::quoted;
 use crate::base::json::{self, KeyPath};
 use crate::base::json_schema::Kind;
@@ -52,7 +54,10 @@ impl Reach {
     }
 }
 
-pub(super) fn of_tool(tool: &ToolDraft, restrictions: &Restrictions) -> Vec<BodyRestriction> {
+pub(super) fn of_request(
+    request: &RequestTemplate,
+    restrictions: &Restrictions,
+) -> Vec<BodyRestriction> {
     let mut found = Vec::new();
     for name in restrictions.in_body() {
         let is_whole_input = |binding: &Binding| {
@@ -60,13 +65,13 @@ pub(super) fn of_tool(tool: &ToolDraft, restrictions: &Restrictions) -> Vec<Body
                 && binding.input().is_some()
                 && binding.full_name() == name.keys
         };
-        if tool.bindings.iter().any(is_whole_input) {
+        if request.bindings.iter().any(is_whole_input) {
             continue;
         }
-        let reaches = tool
+        let reaches = request
             .bindings
             .iter()
-            .filter_map(|binding| reach_of(tool, binding, &name.keys));
+            .filter_map(|binding| reach_of(request, binding, &name.keys));
         if let Some(reach) = reaches.max_by_key(|reach| reach.is_declared) {
             found.push(BodyRestriction {
                 restriction: name.restriction.clone(),
@@ -80,7 +85,7 @@ pub(super) fn of_tool(tool: &ToolDraft, restrictions: &Restrictions) -> Vec<Body
     found
 }
 
-fn reach_of(tool: &ToolDraft, binding: &Binding, keys: &KeyPath) -> Option<Reach> {
+fn reach_of(request: &RequestTemplate, binding: &Binding, keys: &KeyPath) -> Option<Reach> {
     let own = match binding.place {
         Place::Body => binding.full_name(),
         Place::WholeBody => KeyPath::default(),
@@ -93,12 +98,12 @@ fn reach_of(tool: &ToolDraft, binding: &Binding, keys: &KeyPath) -> Option<Reach
     }
     let rest = keys.strip_prefix(&*own)?;
     match binding.input() {
-        Some(input) => reach_in_input(tool, input, rest),
-        None => reach_in_template(tool, &binding.as_template()?, rest, keys),
+        Some(input) => reach_in_input(request, input, rest),
+        None => reach_in_template(request, &binding.as_template()?, rest, keys),
     }
 }
 
-fn reach_in_input(tool: &ToolDraft, input: &Input, mut rest: &[String]) -> Option<Reach> {
+fn reach_in_input(request: &RequestTemplate, input: &Input, mut rest: &[String]) -> Option<Reach> {
     let mut path = input.path.clone();
     let mut rule = &input.rule;
     while let (Some(fields), [key, below @ ..]) = (&rule.fields, rest) {
@@ -114,7 +119,7 @@ fn reach_in_input(tool: &ToolDraft, input: &Input, mut rest: &[String]) -> Optio
         return Some(Reach::new(true, path));
     }
     let is_compound = |kind: Kind| kind.covers(Kind::Object) || kind.covers(Kind::Array);
-    let schema = tool.declared_schema();
+    let schema = request.declared_schema();
     let kind = schema.and_then(|schema| schema.kind_at(&path));
     if !is_compound(rule.kind) || kind.is_some_and(|kind| !is_compound(kind)) {
         return None;
@@ -126,7 +131,7 @@ fn reach_in_input(tool: &ToolDraft, input: &Input, mut rest: &[String]) -> Optio
 
 /// `rest` leads on from the template, and `keys` from the top of the body.
 fn reach_in_template(
-    tool: &ToolDraft,
+    request: &RequestTemplate,
     template: &Template,
     rest: &[String],
     keys: &KeyPath,
@@ -145,26 +150,26 @@ fn reach_in_template(
         return at(true);
     };
     match template {
-        Template::When { then, .. } => reach_in_template(tool, then, rest, keys),
+        Template::When { then, .. } => reach_in_template(request, then, rest, keys),
         Template::Object(members) => {
             let (_, member) = members.iter().find(|(name, _)| name == key)?;
-            reach_in_template(tool, member, below, keys)
+            reach_in_template(request, member, below, keys)
         }
         Template::Fixed(Value::Object(members)) => reach_in_template(
-            tool,
+            request,
             &Template::Fixed(members.get(key)?.clone()),
             below,
             keys,
         ),
         Template::Fixed(Value::Array(items)) => {
             let items: Vec<Template> = items.iter().cloned().map(Template::Fixed).collect();
-            reach_in_list(tool, &items, rest, keys)
+            reach_in_list(request, &items, rest, keys)
         }
         Template::Fixed(_) => None,
-        Template::List(items) => reach_in_list(tool, items, rest, keys),
+        Template::List(items) => reach_in_list(request, items, rest, keys),
         Template::Hole(hole) => match &hole.value {
             Hole::Input(name) | Hole::Each(name) => {
-                reach_in_input(tool, tool.input_named(name)?, rest)
+                reach_in_input(request, request.input_named(name)?, rest)
             }
             Hole::Claim(_) | Hole::Lookup(_) => at(false),
             _ => None,
@@ -173,12 +178,12 @@ fn reach_in_template(
 }
 
 fn reach_in_list(
-    tool: &ToolDraft,
+    request: &RequestTemplate,
     items: &[Template],
     rest: &[String],
     keys: &KeyPath,
 ) -> Option<Reach> {
-    let reach_in = |item, rest| reach_in_template(tool, item, rest, keys);
+    let reach_in = |item, rest| reach_in_template(request, item, rest, keys);
     let (first, below) = rest.split_first()?;
     if let Ok(index) = first.parse::<usize>() {
         // Where items can be left out or spread, any of them may come to stand there.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use http::HeaderName;
 use serde_json_path::JsonPath;
 
-use super::{Condition, Fields, Omit};
+use super::{Condition, Fields, GraphqlKind, Omit};
 use crate::base::diagnostic::Spanned;
 use crate::base::json::{KeyPath, Query};
 
@@ -31,8 +31,6 @@ pub struct Controls {
     /// How long a reply may be used again.
     pub cache: Option<Spanned<std::time::Duration>>,
     pub retries: Option<usize>,
-    /// The fields at the top of a GraphQL mutation.
-    pub mutations: Vec<String>,
     pub shaping: Shaping,
 }
 
@@ -56,18 +54,12 @@ impl Effect {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum GraphqlOperation {
-    Query,
-    Mutation,
-}
-
 /// What becomes of a successful reply.
 #[derive(Clone, Debug, Default)]
 pub struct Shaping {
     pub raw: bool,
     /// The reply is to such an operation, and fails the call if it has `errors`.
-    pub graphql: Option<GraphqlOperation>,
+    pub graphql: Option<GraphqlKind>,
     pub fail_when: Option<FailWhen>,
     pub json_path: Option<Selector>,
     pub returns: Option<Fields>,

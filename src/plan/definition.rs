@@ -1,10 +1,10 @@
 //! One definition, compiled and checked.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::{
-    Budget, Denials, Extras, GrantWords, Never, Removal, Shared, Tls, Tool, ToolDraft, checks,
+    Budget, DEFAULT_RETRIES, Denials, Extras, Never, RateLimit, Removal, Shared, Tls, Tool,
+    ToolDraft, checks,
 };
 use crate::base::diagnostic::{Report, Span, Spanned};
 
@@ -35,8 +35,6 @@ pub struct Plan {
     /// They have done their work, and are kept to be shown.
     pub nevers: Vec<Never>,
     pub removals: Vec<Removal>,
-    /// For a guardfile, by the span of the tool's name.
-    pub grants: HashMap<Span, GrantWords>,
     pub extras: Extras,
     pub tls: Tls,
     pub budget: Budget,
@@ -63,15 +61,15 @@ impl Plan {
             retries,
             files,
         } = draft;
+        let tools = Vec::from_iter(tools.into_iter().map(|tool| Tool::new(tool, &shared)));
+        denials.check_spelling(&tools, report);
         let (tools, removed): (Vec<Tool>, Vec<Tool>) = tools
             .into_iter()
-            .map(|tool| Tool::new(tool, &shared))
             .partition(|tool| denials.keeps(tool, report));
         let removals = Vec::from_iter(removed.iter().map(|tool| denials.removal_of(tool)));
         for tool in &tools {
             checks::tool(tool, &shared, report);
         }
-        denials.check_spelling(report);
         checks::shared_conditions(&tools, &shared.conditions, report);
 
         let granted = tools.iter().map(|tool| &tool.name).chain(&left_out);
@@ -90,7 +88,6 @@ impl Plan {
             tools,
             nevers: denials.nevers,
             removals,
-            grants: denials.grants,
             extras,
             tls,
             budget,
@@ -103,6 +100,20 @@ impl Plan {
     pub fn check_schemas(&self, report: &Report) {
         for tool in &self.tools {
             checks::schema_compiles(tool, report);
+        }
+    }
+
+    /// How often a request of this tool may be sent again.
+    pub fn retries_of(&self, tool: &Tool) -> usize {
+        let written = tool.controls.retries.or(self.retries);
+        written.unwrap_or(DEFAULT_RETRIES)
+    }
+
+    /// Whether the limit counts in the bucket that it gets when it names none.
+    pub fn has_default_bucket(&self, limit: &RateLimit) -> bool {
+        match &limit.tool {
+            Some(tool) => limit.bucket == format!("{}/{tool}", self.name),
+            None => limit.bucket == self.name,
         }
     }
 

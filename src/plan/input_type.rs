@@ -24,7 +24,10 @@ pub struct InputType<'t> {
 impl<'t> InputType<'t> {
     /// The input as a whole.
     pub fn of(tool: &'t Tool) -> Self {
-        let document = tool.declared_schema().map(|schema| &schema.document);
+        let document = tool
+            .request
+            .declared_schema()
+            .map(|schema| &schema.document);
         let outside = Self {
             tool,
             inside: Vec::new(),
@@ -34,7 +37,7 @@ impl<'t> InputType<'t> {
             schemas: Vec::new(),
             is_sent_as_text: false,
         };
-        let inputs = tool.all_inputs().map(|input| (&*input.path, input));
+        let inputs = tool.request.all_inputs().map(|input| (&*input.path, input));
         outside.step(inputs.collect(), None, Vec::from_iter(document))
     }
 
@@ -95,7 +98,7 @@ impl<'t> InputType<'t> {
             owner: strictest.or(self.owner),
             rule: strictest.map(|input| &input.rule).or(rule),
             is_item: false,
-            schemas: match self.tool.declared_schema() {
+            schemas: match self.tool.request.declared_schema() {
                 Some(declared) => declared.with_branches(schemas),
                 None => Vec::new(),
             },
@@ -129,7 +132,7 @@ impl<'t> InputType<'t> {
 
     /// Whether the request would be the same without this value, as it is for an empty list in a query.
     pub fn is_left_out(&self, value: &Value) -> bool {
-        let mut bodies = self.tool.body.iter();
+        let mut bodies = self.tool.request.body.iter();
         let is_in_form = bodies.any(|body| matches!(body.format, Format::Form | Format::Multipart));
         let is_empty = match value {
             Value::Array(items) => items.is_empty(),
@@ -176,6 +179,6 @@ fn is_sent_as_text(tool: &Tool, input: &Input) -> bool {
             names.any(|name| input.is_named(name))
         }
     };
-    let mut places = tool.bindings.iter().filter(reads_input);
+    let mut places = tool.request.bindings.iter().filter(reads_input);
     places.any(|binding| !binding.place.is_body() && binding.style != Style::Json)
 }

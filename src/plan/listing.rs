@@ -2,19 +2,19 @@
 
 use serde_json::Value;
 
-use super::{Binding, BodyRestriction, Input, Place, ToolDraft, Undeclared};
+use super::{Binding, BodyRestriction, Input, Place, Tool, Undeclared};
 use crate::base::diagnostic::{Spanned, listed, quoted};
 use crate::base::json::Object;
 use crate::base::json_schema::{self, Kind, StringFormat, add_note, nested_property};
 
 const FILE_NOTE: &str = "The file's bytes in base64. To name the file, write a data URL: data:TYPE;name=NAME;base64,BYTES";
 
-pub(super) fn of_tool(tool: &ToolDraft, body_restrictions: &[BodyRestriction]) -> Object {
-    let mut root = match tool.declared_schema() {
+pub(super) fn of_tool(tool: &Tool) -> Object {
+    let mut root = match tool.request.declared_schema() {
         Some(declared) => from_declared(tool, &declared.document),
         None => from_inputs(tool),
     };
-    for rule in body_restrictions {
+    for rule in &tool.request.body_restrictions {
         add_restriction_note(&mut root, rule);
     }
     let mut root = Value::from(root);
@@ -77,21 +77,25 @@ fn simplify(schema: &mut Value) {
     }
 }
 
-fn from_inputs(tool: &ToolDraft) -> Object {
+fn from_inputs(tool: &Tool) -> Object {
     let mut root = json_schema::empty_object();
-    for (binding, input) in tool.inputs().filter(|(_, input)| !input.path.is_empty()) {
-        let schema = nested_property(&mut root, &input.path, tool.always_needs(binding));
+    for (binding, input) in tool
+        .request
+        .inputs()
+        .filter(|(_, input)| !input.path.is_empty())
+    {
+        let schema = nested_property(&mut root, &input.path, tool.request.always_needs(binding));
         add_keywords(schema, input);
         add_notes(schema, tool, binding, input);
     }
-    for Spanned { value: input, .. } in &tool.free_inputs {
+    for Spanned { value: input, .. } in &tool.request.free_inputs {
         let schema = nested_property(&mut root, &input.path, input.required);
         add_keywords(schema, input);
         add_exclusive_note(schema, tool, input);
     }
-    if tool.undeclared == Undeclared::Refused {
+    if tool.request.undeclared == Undeclared::Refused {
         root["additionalProperties"] = false.into();
-    } else if tool.takes_whole_input() {
+    } else if tool.request.takes_whole_input() {
         root["additionalProperties"] = true.into();
     }
     match root {
@@ -112,10 +116,10 @@ fn add_keywords(schema: &mut Value, input: &Input) {
     }
 }
 
-fn from_declared(tool: &ToolDraft, declared: &Value) -> Object {
+fn from_declared(tool: &Tool, declared: &Value) -> Object {
     const TYPE_KEYWORDS: [&str; 6] = ["type", "$ref", "anyOf", "oneOf", "allOf", "enum"];
     let mut root = json_schema::portable(declared);
-    for (binding, input) in tool.inputs() {
+    for (binding, input) in tool.request.inputs() {
         let Some(schema) = find_property(&mut root, &input.path) else {
             continue;
         };
@@ -127,7 +131,7 @@ fn from_declared(tool: &ToolDraft, declared: &Value) -> Object {
         }
         add_notes(schema, tool, binding, input);
     }
-    for Spanned { value: input, .. } in &tool.free_inputs {
+    for Spanned { value: input, .. } in &tool.request.free_inputs {
         if let Some(schema) = find_property(&mut root, &input.path) {
             if schema.as_object().is_some_and(Object::is_empty) {
                 add_keywords(schema, input);
@@ -148,7 +152,7 @@ fn find_property<'a>(root: &'a mut Object, path: &[String]) -> Option<&'a mut Va
 }
 
 /// What a caller must know that JSON Schema cannot say, or not in a form that strict clients take.
-fn add_notes(schema: &mut Value, tool: &ToolDraft, binding: &Binding, input: &Input) {
+fn add_notes(schema: &mut Value, tool: &Tool, binding: &Binding, input: &Input) {
     if input.rule.file.is_some() {
         add_note(schema, FILE_NOTE);
     }
@@ -158,13 +162,13 @@ fn add_notes(schema: &mut Value, tool: &ToolDraft, binding: &Binding, input: &In
             &format!("Must match {}.", binding.restrictions_in_words()),
         );
     }
-    if input.required && !tool.always_needs(binding) && binding.place == Place::Body {
+    if input.required && !tool.request.always_needs(binding) && binding.place == Place::Body {
         add_note(schema, "Required once any other body field is given.");
     }
     add_exclusive_note(schema, tool, input);
 }
 
-fn add_exclusive_note(schema: &mut Value, tool: &ToolDraft, input: &Input) {
+fn add_exclusive_note(schema: &mut Value, tool: &Tool, input: &Input) {
     for group in &tool.controls.exclusive {
         if group.value.iter().any(|name| input.path.is_key(name)) {
             add_note(

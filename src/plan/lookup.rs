@@ -2,11 +2,21 @@
 
 use http::Method;
 
-use super::{
-    Binding, Controls, Hole, Paginate, PathTemplate, Place, Shared, Target, Template, ToolDraft,
-    Undeclared,
-};
-use crate::base::diagnostic::{Span, Spanned};
+use super::{Binding, Hole, Paginate, PathTemplate, Place, RequestTemplate, Shared, Template};
+use crate::base::diagnostic::Spanned;
+
+#[derive(Clone, Debug)]
+pub struct Lookup {
+    pub name: Spanned<String>,
+    /// Its holes read the inputs of its tool.
+    pub request: RequestTemplate,
+    pub without: Vec<Spanned<String>>,
+    pub paginate: Option<Spanned<Paginate>>,
+    /// A 404 is null, and does not refuse the call.
+    pub optional: bool,
+    /// A reply may be a part of a list.
+    pub partial: bool,
+}
 
 #[derive(Clone, Debug)]
 pub struct LookupDraft {
@@ -22,7 +32,7 @@ pub struct LookupDraft {
 }
 
 /// Whether a look-up sends a value that the tool sends outside its body, and so reads what the tool acts on.
-pub(super) fn shares_a_value(lookup: &[Binding], tool: &ToolDraft) -> bool {
+pub(super) fn shares_a_value(lookup: &[Binding], tool: &RequestTemplate) -> bool {
     let outside_body = tool.bindings.iter().filter(|one| !one.place.is_body());
     outside_body.into_iter().any(|binding| {
         lookup.iter().any(|own| {
@@ -43,13 +53,34 @@ pub(super) fn is_named_by(name: &str, binding: &Binding) -> bool {
         && (binding.place.is_same_name(name, &binding.name) || binding.reads_input(name))
 }
 
-/// The request of a look-up, as a tool of its own that takes the input of `tool`.
-pub(super) fn request_of(
+impl Lookup {
+    pub(super) fn new(
+        draft: LookupDraft,
+        earlier: &[Self],
+        tool: &RequestTemplate,
+        shared: &Shared,
+    ) -> Self {
+        let bindings = bindings_of(&draft, earlier, tool, shared);
+        let request =
+            RequestTemplate::new(Method::GET, tool.base_url.clone(), draft.path, bindings);
+        Self {
+            name: draft.name,
+            request: request.restricted_by(&shared.restrictions),
+            without: draft.without,
+            paginate: draft.paginate,
+            optional: draft.optional,
+            partial: draft.partial,
+        }
+    }
+}
+
+/// Its own, and those of the tool's that it must send too.
+fn bindings_of(
     lookup: &LookupDraft,
-    earlier: &[&str],
-    tool: &ToolDraft,
+    earlier: &[Lookup],
+    tool: &RequestTemplate,
     shared: &Shared,
-) -> ToolDraft {
+) -> Vec<Binding> {
     let mut bindings = path_bindings(&lookup.path, tool, shared);
     for own in &lookup.parameters {
         // The upstream must read a list here as it does in the tool's request.
@@ -79,51 +110,15 @@ pub(super) fn request_of(
             bindings.push(binding.clone());
         }
     }
-
-    let names: Vec<&str> = bindings
-        .iter()
-        .filter_map(Binding::template)
-        .flat_map(Template::input_names)
-        .collect();
-    let mut free_inputs = Vec::new();
-    for input in tool
-        .all_inputs()
-        .filter(|input| names.iter().any(|name| input.is_named(name)))
-    {
-        let mut input = input.clone();
-        input.required = tool.is_always_given(&input.path);
-        free_inputs.push(Span::default().around(input));
-    }
-    ToolDraft {
-        name: tool.name.clone(),
-        description: None,
-        target: Target::Http,
-        method: Method::GET,
-        base_url: tool.base_url.clone(),
-        path: lookup.path.clone(),
-        bindings,
-        free_inputs,
-        has_own_auth: true,
-        body: None,
-        undeclared: Undeclared::Dropped,
-        projects: false,
-        declared: None,
-        controls: Controls {
-            retries: tool.controls.retries,
-            paginate: lookup.paginate.clone(),
-            ..Controls::default()
-        },
-        unrestricted: None,
-        lookup_drafts: Vec::new(),
-    }
+    bindings
 }
 
 /// Whether the caller has no part in it, and it is known once these look-ups have been made.
-fn is_pin_after(earlier: &[&str], binding: &Binding) -> bool {
+fn is_pin_after(earlier: &[Lookup], binding: &Binding) -> bool {
     let is_known = |hole: &Hole| match hole {
         Hole::Lookup(query) => query.paths_read().iter().all(|path| {
             path.first()
-                .is_some_and(|name| earlier.contains(&name.as_str()))
+                .is_some_and(|name| earlier.iter().any(|one| one.name.value == *name))
         }),
         _ => true,
     };
@@ -131,7 +126,11 @@ fn is_pin_after(earlier: &[&str], binding: &Binding) -> bool {
 }
 
 /// A placeholder is filled as the tool's own of that name is, by the definition's pin, or else by that input.
-fn path_bindings(path: &Spanned<PathTemplate>, tool: &ToolDraft, shared: &Shared) -> Vec<Binding> {
+fn path_bindings(
+    path: &Spanned<PathTemplate>,
+    tool: &RequestTemplate,
+    shared: &Shared,
+) -> Vec<Binding> {
     let names: indexmap::IndexSet<&str> = path.value.placeholders().collect();
     let mut bindings = Vec::new();
     for name in names {

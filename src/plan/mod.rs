@@ -27,15 +27,16 @@ mod lookup;
 mod needs;
 mod never;
 mod omit;
+mod operation;
 mod path_template;
 mod place;
+mod request_template;
 mod restriction;
 mod rule;
 mod scope;
 mod signing;
 mod source;
 mod style;
-mod target;
 mod template;
 mod tool;
 mod wire_name;
@@ -48,12 +49,12 @@ pub use budget::{Budget, RateLimit};
 pub use claim::Claim;
 pub use condition::{Condition, Read};
 pub use controls::{
-    Controls, DEFAULT_RETRIES, Effect, FailWhen, GRAPHQL_VARIABLES, GraphqlOperation, NextPage,
-    Paginate, Selector, Shaping,
+    Controls, DEFAULT_RETRIES, Effect, FailWhen, GRAPHQL_VARIABLES, NextPage, Paginate, Selector,
+    Shaping,
 };
 pub use declared::{DeclaredSchema, DescribedOperation};
 pub use definition::{Plan, PlanDraft};
-pub use draft::{METHODS, Shared, ToolDraft, Undeclared};
+pub use draft::{Shared, ToolDraft};
 pub use extras::{Extras, Prompt, PromptArgument, Resource, Withheld};
 pub use fields::Fields;
 pub use glob::{Glob, GlobSet};
@@ -61,21 +62,24 @@ pub use input::Input;
 pub use input_type::InputType;
 pub use lineage::Lineage;
 pub use listing::listed_schema;
-pub use lookup::LookupDraft;
+pub use lookup::{Lookup, LookupDraft};
 pub use needs::Need;
 pub use never::{Denials, GrantWords, Never, Operations, PathPattern, Removal};
 pub use omit::{Omit, Trail};
+pub use operation::{
+    GraphqlKind, GraphqlOperation, METHODS, McpCommand, McpServer, McpTool, Operation,
+};
 pub use path_template::{PathError, PathTemplate, Piece};
 pub use place::{Place, is_reserved_header};
+pub use request_template::{RequestTemplate, Undeclared};
 pub use restriction::{NamedPlace, RestrictedName, Restriction, Restrictions};
 pub use rule::{Field, Rule, is_end_of_int32};
 pub use source::{
     AwsSigV4, Credential, OAuth, Source, SourcedPin, Sources, Tls, Written, parse_secret_name,
 };
 pub use style::Style;
-pub use target::{McpCommand, McpServer, McpTool, Target};
 pub use template::{Hole, Offset, Quoting, Template, Text, TextPiece, Time, TimeFormat, Variable};
-pub use tool::{Lookup, Tool};
+pub use tool::Tool;
 pub use wire_name::{METHOD_KEY, NameSet};
 
 /// The flags that `tenon run` keeps for itself.

@@ -1,6 +1,6 @@
 //! What a definition reads from outside itself.
 
-use super::{BaseUrl, Fill, Plan, Source, Sources, Tool};
+use super::{BaseUrl, Fill, Plan, RequestTemplate, Source, Sources, Tool};
 
 #[derive(PartialEq)]
 pub struct Need<'a> {
@@ -32,13 +32,13 @@ impl Plan {
     pub fn uses_secret_store(&self) -> bool {
         let needs = self.needs();
         let mut sources = needs.iter().flat_map(|need| &need.sources.0);
-        let bindings = self.requests().flat_map(|tool| &tool.bindings);
+        let bindings = self.requests().flat_map(|request| &request.bindings);
         let mut flows = bindings.filter_map(|binding| binding.oauth());
         sources.any(|source| matches!(source, Source::Secret(_)))
             || flows.any(|oauth| oauth.authorization_url.is_some())
     }
 
-    fn requests(&self) -> impl Iterator<Item = &Tool> {
+    fn requests(&self) -> impl Iterator<Item = &RequestTemplate> {
         self.tools.iter().flat_map(Tool::requests)
     }
 }
@@ -52,18 +52,18 @@ fn need<'a>(purpose: &str, sources: &'a Sources) -> Need<'a> {
     }
 }
 
-fn needs_of(tool: &Tool) -> Vec<Need<'_>> {
+fn needs_of(request: &RequestTemplate) -> Vec<Need<'_>> {
     let mut needs = Vec::new();
-    if let BaseUrl::Sourced(sources) = &*tool.base_url {
+    if let BaseUrl::Sourced(sources) = &*request.base_url {
         needs.push(Need {
             is_base_url: true,
             ..need("base URL", sources)
         });
     }
-    for (name, pin) in tool.target.child_env() {
+    for (name, pin) in request.operation.child_env() {
         needs.push(need(&format!("the MCP server's {name}"), &pin.value));
     }
-    for binding in &tool.bindings {
+    for binding in &request.bindings {
         if let Fill::Credential(credential) = &binding.fill {
             needs.extend(credential.sources().into_iter().map(|sources| Need {
                 only_if_set: credential.sent_if_set(),

@@ -23,6 +23,8 @@ const NOT_IN_PATH: &AsciiSet = &CONTROLS
 #[derive(Clone, Debug, PartialEq)]
 pub struct PathTemplate {
     pub pieces: Vec<Piece>,
+    /// It takes the place of a path that has been reported.
+    pub is_stand_in: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -103,6 +105,7 @@ impl PathTemplate {
             pieces: in_path
                 .map(|binding| Piece::Placeholder(binding.name.clone()))
                 .collect(),
+            is_stand_in: true,
         })
     }
 
@@ -136,7 +139,10 @@ impl PathTemplate {
             pieces.push(Piece::Placeholder(name.into()));
             rest = after;
         }
-        Ok(Self { pieces })
+        Ok(Self {
+            pieces,
+            is_stand_in: false,
+        })
     }
 
     pub fn placeholders(&self) -> impl Iterator<Item = &str> {

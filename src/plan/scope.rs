@@ -5,18 +5,22 @@ use super::{Binding, Fill, Hole, Place, Template, TextPiece, Tool, Variable};
 impl Tool {
     /// Whether every request has a value that a restriction holds.
     pub fn is_restricted(&self) -> bool {
-        self.bindings.iter().any(Binding::is_restricted)
-            || self.body_restrictions.iter().any(|rule| rule.is_required)
+        self.request.bindings.iter().any(Binding::is_restricted)
+            || self
+                .request
+                .body_restrictions
+                .iter()
+                .any(|rule| rule.is_required)
     }
 
     /// Whether every request has a restricted or a pinned value.
     pub fn is_scoped(&self) -> bool {
-        self.is_restricted() || self.bindings.iter().any(pins_reach)
+        self.is_restricted() || self.request.bindings.iter().any(pins_reach)
     }
 
     /// The definition has restrictions, and the tool is outside all of them without saying so.
     pub fn escapes_restrictions(&self) -> bool {
-        !self.restrictions.is_empty() && self.unrestricted.is_none() && !self.is_scoped()
+        !self.request.restrictions.is_empty() && self.unrestricted.is_none() && !self.is_scoped()
     }
 }
 

@@ -111,12 +111,22 @@ pub struct Tls {
 }
 
 impl Tls {
+    /// Each with what to call it.
+    pub fn parts(&self) -> [(&'static str, Option<&Sources>); 3] {
+        let Self {
+            authority,
+            identity,
+        } = self;
+        let (certificate, key) = identity.as_ref().map(|(one, key)| (one, key)).unzip();
+        [
+            ("authority", authority.as_ref()),
+            ("client certificate", certificate),
+            ("client key", key),
+        ]
+    }
+
     pub fn sources(&self) -> impl Iterator<Item = &Sources> {
-        self.authority.iter().chain(
-            self.identity
-                .iter()
-                .flat_map(|(certificate, key)| [certificate, key]),
-        )
+        self.parts().into_iter().filter_map(|(_, sources)| sources)
     }
 }
 

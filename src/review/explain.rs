@@ -4,11 +4,11 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::flags::{Flag, flags};
-use super::guard::guards_of;
+use super::guards;
 use super::leaves::{leaves_of, name_of};
 use super::offer::Values;
 use super::summary;
-use crate::plan::{Binding, BodyRestriction, Input, Lookup, Plan, Tool};
+use crate::plan::{Binding, BodyRestriction, Input, Lookup, Plan, RequestTemplate, Tool};
 
 #[derive(Serialize)]
 pub struct Explanation {
@@ -116,15 +116,13 @@ pub fn explain(plan: &Plan, only: Option<&str>) -> Explanation {
 
 fn explain_tool(plan: &Plan, tool: &Tool) -> ExplainedTool {
     let mut controls = serde_json::Map::new();
-    for guard in guards_of(plan, tool) {
-        controls.insert(guard.name().into(), guard.describe(plan, tool).into());
+    let mut guards = guards::of_tool(plan, tool);
+    guards.extend(guards::of_definition(plan));
+    for (guard, _) in guards.into_iter().filter(|(_, is_set)| *is_set) {
+        controls.insert(guard.name.into(), (guard.describe)(plan, tool).into());
     }
     if tool.unrestricted.is_some() {
         controls.insert("unrestricted".into(), "yes".into());
-    }
-    // `tls` tells this too, but programs that read the JSON look for this key.
-    if let Some((certificate, _)) = &plan.tls.identity {
-        controls.insert("client-cert".into(), format!("from {certificate}").into());
     }
     let conditions = tool
         .controls
@@ -139,30 +137,41 @@ fn explain_tool(plan: &Plan, tool: &Tool) -> ExplainedTool {
         name: tool.name().into(),
         method,
         url,
-        content_type: tool.body.as_ref().map(|body| body.media_type.clone()),
+        content_type: tool
+            .request
+            .body
+            .as_ref()
+            .map(|body| body.media_type.clone()),
         effect: tool.effect().name(),
-        places: explain_places(tool),
+        places: explain_places(tool, &tool.request),
         inputs: tool
+            .request
             .free_inputs
             .iter()
             .map(|input| explain_input(tool, &input.value))
             .collect(),
         restrictions: tool
+            .request
             .body_restrictions
             .iter()
             .map(explain_restriction)
             .collect(),
-        lookups: tool.lookups.iter().map(explain_lookup).collect(),
+        lookups: tool
+            .lookups
+            .iter()
+            .map(|one| explain_lookup(tool, one))
+            .collect(),
         conditions: conditions.collect(),
         controls,
         flags: flags(tool),
     }
 }
 
-fn explain_places(tool: &Tool) -> Vec<ExplainedBinding> {
+/// `request` is the tool's own, or that of one of its look-ups.
+fn explain_places(tool: &Tool, request: &RequestTemplate) -> Vec<ExplainedBinding> {
     // The leaves under one key stand together, where the first of them is.
     let mut groups: indexmap::IndexMap<_, Vec<&Binding>> = indexmap::IndexMap::new();
-    for binding in &tool.bindings {
+    for binding in &request.bindings {
         groups
             .entry((binding.place, &binding.name))
             .or_default()
@@ -173,7 +182,7 @@ fn explain_places(tool: &Tool) -> Vec<ExplainedBinding> {
     for mut group in groups.into_values() {
         group.sort_by_key(|binding| &binding.inner);
         for binding in group {
-            for leaf in leaves_of(tool, binding) {
+            for leaf in leaves_of(&tool.request, binding) {
                 let name = name_of(&leaf.keys);
                 let is_in_tree = leaf.keys.len() > usize::from(!binding.name.is_empty());
                 places.push(ExplainedBinding {
@@ -195,7 +204,7 @@ fn explain_places(tool: &Tool) -> Vec<ExplainedBinding> {
 fn explain_input(tool: &Tool, input: &Input) -> ExplainedInput {
     ExplainedInput {
         name: summary::input_name(input),
-        detail: summary::of_checks(&Values::of(tool, input)),
+        detail: summary::of_checks(&Values::of(&tool.request, input)),
     }
 }
 
@@ -206,13 +215,13 @@ fn explain_restriction(rule: &BodyRestriction) -> ExplainedInput {
     }
 }
 
-fn explain_lookup(lookup: &Lookup) -> ExplainedLookup {
+fn explain_lookup(tool: &Tool, lookup: &Lookup) -> ExplainedLookup {
     let request = &lookup.request;
     ExplainedLookup {
         name: lookup.name.value.clone(),
         url: format!("{}{}", request.base_url, request.path.value),
         optional: lookup.optional,
-        places: explain_places(request),
-        detail: summary::of_lookup(lookup),
+        places: explain_places(tool, request),
+        detail: summary::of_lookup(tool, lookup),
     }
 }

@@ -39,21 +39,27 @@ pub fn flags(tool: &Tool) -> Vec<Flag> {
         let message = "The file has restrictions, and none of them and no pin scopes this tool.";
         flags.insert(Flag::new("outside_restrictions", message));
     }
-    for binding in &tool.bindings {
+    for binding in &tool.request.bindings {
         for input in binding
             .input()
             .into_iter()
-            .chain(whole_inputs(tool, binding))
+            .chain(whole_inputs(&tool.request, binding))
         {
-            flags.extend(of_unchecked_value(binding, &Values::of(tool, input)));
+            flags.extend(of_unchecked_value(
+                binding,
+                &Values::of(&tool.request, input),
+            ));
         }
         if let Some(input) = binding.input() {
-            flags.extend(of_input(&Values::of(tool, input), binding.is_restricted()));
+            flags.extend(of_input(
+                &Values::of(&tool.request, input),
+                binding.is_restricted(),
+            ));
             flags.extend(of_segments(tool, binding, input));
         }
     }
-    for input in &tool.free_inputs {
-        flags.extend(of_input(&Values::of(tool, &input.value), false));
+    for input in &tool.request.free_inputs {
+        flags.extend(of_input(&Values::of(&tool.request, &input.value), false));
     }
     for hole in tool.requests().flat_map(|request| request.holes()) {
         flags.extend(of_raw_text(tool, hole));
@@ -74,7 +80,7 @@ pub fn flags(tool: &Tool) -> Vec<Flag> {
 }
 
 fn has_pattern(tool: &Tool, input: &Input) -> bool {
-    let values = Values::of(tool, input);
+    let values = Values::of(&tool.request, input);
     let shape = values.shape();
     let element = if shape.types() == ["array"] {
         shape.items()
@@ -100,7 +106,8 @@ fn of_raw_text(tool: &Tool, hole: &Hole) -> Vec<Flag> {
         return Vec::new();
     };
     let is_held = |name: &str| {
-        tool.input_named(name)
+        tool.request
+            .input_named(name)
             .is_some_and(|input| has_pattern(tool, input))
     };
     let mut flags = Vec::new();
@@ -123,13 +130,13 @@ fn of_raw_text(tool: &Tool, hole: &Hole) -> Vec<Flag> {
 
 fn urls_given_a_credential(tool: &Tool) -> Vec<url::Url> {
     let mut urls = Vec::new();
-    if let BaseUrl::Fixed(url) = &*tool.base_url
-        && tool.bindings.iter().any(Binding::is_secret)
+    if let BaseUrl::Fixed(url) = &*tool.request.base_url
+        && tool.request.bindings.iter().any(Binding::is_secret)
         && let Ok(url) = url.parse()
     {
         urls.push(url);
     }
-    for oauth in tool.bindings.iter().filter_map(Binding::oauth) {
+    for oauth in tool.request.bindings.iter().filter_map(Binding::oauth) {
         urls.push(oauth.token_url.clone());
     }
     urls

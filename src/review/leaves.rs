@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::summary;
-use crate::plan::{Binding, Fill, Hole, Template, Tool};
+use crate::plan::{Binding, Fill, Hole, RequestTemplate, Template};
 
 pub struct Leaf<'a> {
     /// From the binding's name on: a string for a key, a number for an item of a list.
@@ -16,7 +16,7 @@ pub struct Leaf<'a> {
     pub value: Option<&'a Value>,
 }
 
-pub fn leaves_of<'a>(tool: &Tool, binding: &'a Binding) -> Vec<Leaf<'a>> {
+pub fn leaves_of<'a>(request: &RequestTemplate, binding: &'a Binding) -> Vec<Leaf<'a>> {
     let mut keys: Vec<Value> = binding
         .full_name()
         .iter()
@@ -29,7 +29,7 @@ pub fn leaves_of<'a>(tool: &Tool, binding: &'a Binding) -> Vec<Leaf<'a>> {
         return vec![Leaf {
             keys,
             source: summary::fill(binding),
-            detail: summary::detail(tool, binding),
+            detail: summary::detail(request, binding),
             when: Vec::new(),
             input: binding.input().map(|input| input.path.to_vec()),
             value: match &binding.fill {
@@ -39,7 +39,7 @@ pub fn leaves_of<'a>(tool: &Tool, binding: &'a Binding) -> Vec<Leaf<'a>> {
         }];
     };
     let mut leaves = Vec::new();
-    add_leaves(tool, template, keys, &[], &mut leaves);
+    add_leaves(request, template, keys, &[], &mut leaves);
     for leaf in &mut leaves {
         let mut words = vec![std::mem::take(&mut leaf.detail)];
         words.extend(leaf.when.iter().map(|name| format!("when {name} is given")));
@@ -50,7 +50,7 @@ pub fn leaves_of<'a>(tool: &Tool, binding: &'a Binding) -> Vec<Leaf<'a>> {
 }
 
 fn add_leaves<'a>(
-    tool: &Tool,
+    request: &RequestTemplate,
     template: &'a Template,
     keys: Vec<Value>,
     when: &[&'a str],
@@ -60,17 +60,21 @@ fn add_leaves<'a>(
     match template {
         Template::Object(members) => {
             for (key, member) in members {
-                add_leaves(tool, member, below(key.as_str().into()), when, leaves);
+                add_leaves(request, member, below(key.as_str().into()), when, leaves);
             }
         }
         Template::List(items) => {
             for (index, item) in items.iter().enumerate() {
-                add_leaves(tool, item, below(index.into()), when, leaves);
+                add_leaves(request, item, below(index.into()), when, leaves);
             }
         }
-        Template::When { input, then } => {
-            add_leaves(tool, then, keys, &[when, &[&input.value]].concat(), leaves)
-        }
+        Template::When { input, then } => add_leaves(
+            request,
+            then,
+            keys,
+            &[when, &[&input.value]].concat(),
+            leaves,
+        ),
         Template::Fixed(value) => leaves.push(Leaf {
             keys,
             source: "pin",
@@ -81,7 +85,7 @@ fn add_leaves<'a>(
         }),
         Template::Hole(hole) => {
             let input = match hole.value.input_names()[..] {
-                [name] => tool.input_named(name),
+                [name] => request.input_named(name),
                 _ => None,
             };
             leaves.push(Leaf {

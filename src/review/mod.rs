@@ -1,11 +1,11 @@
 //! What a reviewer sees: what a definition allows, and what an edit changed, and what the logs show of its use.
 
 mod annotation;
-mod describe_guard;
+mod compare;
 mod diff;
 mod explain;
 mod flags;
-mod guard;
+pub mod guards;
 mod leaves;
 pub mod log;
 mod offer;
@@ -16,6 +16,8 @@ mod subset;
 mod summary;
 pub mod tighten;
 
-pub use diff::{Diff, Folders, diff};
+pub use compare::change::Diff;
+pub use compare::folders::Folders;
+pub use diff::diff;
 pub use explain::explain;
 pub use render::Layout;

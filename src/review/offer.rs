@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::shape::{Shape, TYPES};
-use crate::plan::{Binding, Format, Hole, Input, Place, Rule, Style, Template, Tool};
+use crate::plan::{Binding, Format, Hole, Input, Place, RequestTemplate, Rule, Style, Template};
 
 pub struct Offer<'a> {
     pub binding: &'a Binding,
@@ -28,8 +28,8 @@ pub struct Values<'a> {
 }
 
 impl<'a> Values<'a> {
-    pub fn of(tool: &'a Tool, input: &'a Input) -> Self {
-        let declared = tool.declared_schema();
+    pub fn of(request: &'a RequestTemplate, input: &'a Input) -> Self {
+        let declared = request.declared_schema();
         let root = declared.map_or(&Value::Null, |schema| &schema.document);
         let mut shape = Shape::new(declared.map(|_| root), root);
         let mut is_demanded = declared.is_some();
@@ -61,7 +61,7 @@ impl<'a> Values<'a> {
         }
         Self {
             input,
-            is_always_given: is_demanded || tool.is_always_given(&input.path),
+            is_always_given: is_demanded || request.is_always_given(&input.path),
             is_demanded,
             may_be_null,
             schemas,
@@ -76,12 +76,12 @@ impl<'a> Values<'a> {
 }
 
 impl<'a> Offer<'a> {
-    pub fn of(tool: &'a Tool, binding: &'a Binding) -> Option<Self> {
+    pub fn of(request: &'a RequestTemplate, binding: &'a Binding) -> Option<Self> {
         let input = binding.input()?;
-        let values = Values::of(tool, input);
+        let values = Values::of(request, input);
         let sends_null = binding.place.is_body()
             && !input.path.is_empty()
-            && tool
+            && request
                 .declared_schema()
                 .is_some_and(|schema| schema.describes(&input.path))
             && values.may_be_null;
@@ -105,10 +105,10 @@ impl<'a> Offer<'a> {
     }
 
     /// Whether the caller can make up names that stand beside those of other bindings.
-    pub fn chooses_keys(&self, tool: &Tool) -> bool {
+    pub fn chooses_keys(&self, request: &RequestTemplate) -> bool {
         let spreads = match self.binding.place {
             Place::WholeBody => return true,
-            Place::Body => tool
+            Place::Body => request
                 .body
                 .as_ref()
                 .is_some_and(|body| body.format != Format::Json),
@@ -121,8 +121,8 @@ impl<'a> Offer<'a> {
 }
 
 /// As [`Offer::chooses_keys`], for the holes of a template.
-pub fn template_chooses_keys(tool: &Tool, binding: &Binding) -> bool {
-    let is_form = tool
+pub fn template_chooses_keys(request: &RequestTemplate, binding: &Binding) -> bool {
+    let is_form = request
         .body
         .as_ref()
         .is_some_and(|body| body.format != Format::Json);
@@ -133,16 +133,19 @@ pub fn template_chooses_keys(tool: &Tool, binding: &Binding) -> bool {
     let spreads = (binding.place.is_body() && is_form)
         || (binding.place == Place::WholeBody && !has_own_keys);
     spreads
-        && whole_inputs(tool, binding).any(|input| {
-            let values = Values::of(tool, input);
+        && whole_inputs(request, binding).any(|input| {
+            let values = Values::of(request, input);
             values.shape().may_be("object") || values.shape().may_be("array")
         })
 }
 
 /// The inputs that a template sends as they are.
-pub fn whole_inputs<'a>(tool: &'a Tool, binding: &'a Binding) -> impl Iterator<Item = &'a Input> {
+pub fn whole_inputs<'a>(
+    request: &'a RequestTemplate,
+    binding: &'a Binding,
+) -> impl Iterator<Item = &'a Input> {
     binding.holes().filter_map(|hole| match hole {
-        Hole::Input(name) | Hole::Each(name) => tool.input_named(name),
+        Hole::Input(name) | Hole::Each(name) => request.input_named(name),
         _ => None,
     })
 }

@@ -1,6 +1,6 @@
 //! Explanations and diffs for people: on a terminal, or in a pull request.
 
-use super::diff::{Change, Diff, Effect};
+use super::compare::change::{Change, Diff, Effect};
 use super::explain::{ExplainedTool, Explanation};
 use super::leaves::name_of;
 use super::summary;

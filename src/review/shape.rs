@@ -44,6 +44,7 @@ impl<'a> Shape<'a> {
     /// The inputs that a tool's own schema allows: any, if it has none.
     pub fn declared(tool: &'a Tool) -> Self {
         let root = tool
+            .request
             .declared
             .as_ref()
             .map_or(&Value::Bool(true), |schema| &schema.value.document);

@@ -6,8 +6,8 @@ use super::offer::{Offer, Values};
 use super::shape::Shape;
 use crate::base::json_schema::StringFormat;
 use crate::plan::{
-    Binding, BodyRestriction, Credential, Fields, Fill, Glob, Hole, Input, Lookup, McpServer,
-    McpTool, NextPage, Paginate, Place, Restriction, SourcedPin, Style, Template, Tool,
+    Binding, BodyRestriction, Credential, Fields, Fill, Glob, Hole, Input, Lookup, McpServer, McpTool,
+    NextPage, Paginate, Place, RequestTemplate, Restriction, SourcedPin, Style, Template, Tool,
 };
 
 const MAX_SHOWN: usize = 12;
@@ -26,9 +26,9 @@ const BOUNDS: [(&str, &str, &str); 8] = [
 
 /// What is asked for, and of whom.
 pub fn route(tool: &Tool) -> (String, String) {
-    let url = format!("{}{}", tool.base_url, tool.path.value);
-    let Some(mcp) = tool.target.mcp() else {
-        return (tool.method.to_string(), url);
+    let url = format!("{}{}", tool.request.base_url, tool.request.path.value);
+    let Some(mcp) = tool.request.operation.mcp() else {
+        return (tool.request.method().to_string(), url);
     };
     let server = match &*mcp.server {
         McpServer::Http => url,
@@ -64,8 +64,8 @@ pub fn fill(binding: &Binding) -> &'static str {
     }
 }
 
-pub fn detail(tool: &Tool, binding: &Binding) -> String {
-    let mut words = match (&binding.fill, Offer::of(tool, binding)) {
+pub fn detail(request: &RequestTemplate, binding: &Binding) -> String {
+    let mut words = match (&binding.fill, Offer::of(request, binding)) {
         (Fill::Pin(value), _) => vec![value.to_string()],
         (Fill::SourcedPin(pin), _) => vec![of_sourced_pin(pin)],
         (Fill::Template(template), _) => vec![of_template(template)],
@@ -141,20 +141,20 @@ pub fn of_hole(hole: &Hole) -> String {
 }
 
 /// Its route, and each of its places that is not simply the tool's own input or credential.
-pub fn of_lookup(lookup: &Lookup) -> String {
+pub fn of_lookup(tool: &Tool, lookup: &Lookup) -> String {
     let request = &lookup.request;
     let fixed = request
         .fixed_bindings()
         .filter(|binding| !binding.is_credential());
     let mut words: Vec<String> = fixed
-        .map(|binding| format!("{}: {}", place(binding), detail(request, binding)))
+        .map(|binding| format!("{}: {}", place(binding), detail(&tool.request, binding)))
         .collect();
     words.sort();
     words.insert(0, format!("GET {}", request.path.value));
     if lookup.optional {
         words.push("optional".into());
     }
-    if let Some(paginate) = &request.controls.paginate {
+    if let Some(paginate) = &lookup.paginate {
         let paginate = &paginate.value;
         let pages = paginate.max_pages;
         words.push(format!("{}, up to {pages} pages", of_paging(paginate)));

@@ -15,7 +15,9 @@ use crate::base::json::Position;
 use crate::base::reason::Reason;
 use crate::base::url_encoding::encode;
 use crate::call::outcome::ErrorKind;
-use crate::plan::{AwsSigV4, Binding, Fill, NameSet, PathTemplate, Piece, Place, SourcedPin};
+use crate::plan::{
+    AwsSigV4, Binding, Fill, NameSet, PathTemplate, Piece, Place, RequestTemplate, SourcedPin,
+};
 
 /// The longest that the HTTP client can send.
 pub const MAX_URL: usize = 65_534;
@@ -34,7 +36,33 @@ pub struct SourceValues<'t> {
     pub signer: Option<Signer<'t>>,
 }
 
-impl SourceValues<'_> {
+impl<'t> SourceValues<'t> {
+    /// Each value as the name of its source, for a driver that reads none.
+    pub fn unread(request: &'t RequestTemplate) -> Self {
+        let mut by_binding = Vec::new();
+        let mut by_hole = Vec::new();
+        for binding in &request.bindings {
+            if let Fill::SourcedPin(_) | Fill::Credential(_) = binding.fill {
+                let names: Vec<String> = binding.sources().map(ToString::to_string).collect();
+                by_binding.push((
+                    binding,
+                    SourceValue::Mask(format!("<{}>", names.join(", "))),
+                ));
+                continue;
+            }
+            for pin in binding.sourced_pins() {
+                by_hole.push((pin, SourceValue::Mask(format!("<{}>", pin.value))));
+            }
+        }
+        Self {
+            base_url: request.base_url.to_string().into(),
+            masked_base_url: None,
+            by_binding,
+            by_hole,
+            signer: None,
+        }
+    }
+
     fn of(&self, binding: &Binding) -> Option<&SourceValue> {
         let (_, value) = self
             .by_binding
@@ -45,14 +73,18 @@ impl SourceValues<'_> {
 }
 
 impl Prepared<'_> {
-    pub fn assemble(&self, values: &SourceValues<'_>) -> Result<Request, Refusal> {
+    pub(in crate::call) fn assemble(&self, values: &SourceValues<'_>) -> Result<Request, Refusal> {
         let mut refusal = Refusal::default();
         let request = self.assemble_anyway(values, &mut refusal);
         refusal.or(request)
     }
 
     /// For showing. The request may be sent only if `refusal` stays empty.
-    pub fn assemble_anyway(&self, values: &SourceValues<'_>, refusal: &mut Refusal) -> Request {
+    pub(in crate::call) fn assemble_anyway(
+        &self,
+        values: &SourceValues<'_>,
+        refusal: &mut Refusal,
+    ) -> Request {
         let mut url = String::with_capacity(values.base_url.len() + 128);
         self.write_url(values, refusal, |text, _| url += text);
         if PathTemplate::would_collapse(
@@ -73,18 +105,22 @@ impl Prepared<'_> {
         self.refuse_parts_of_signature(refusal);
         let body = self.body.as_ref().map(|body| body.bytes.clone());
         Request {
-            method: self.tool.method.clone(),
+            method: self.request.method().clone(),
             url,
             headers: self.headers(values, refusal),
             body,
-            mcp_tool: self.tool.target.mcp().map(|tool| tool.name.clone()),
+            mcp_tool: self
+                .request
+                .operation
+                .mcp()
+                .map(|request| request.name.clone()),
         }
     }
 
     /// The plan has checked the names that it knows. These are keys of a caller's object.
     fn refuse_parts_of_signature(&self, refusal: &mut Refusal) {
         if !self
-            .tool
+            .request
             .bindings
             .iter()
             .any(|binding| binding.aws_sigv4().is_some())
@@ -113,10 +149,10 @@ impl Prepared<'_> {
     ) {
         write(&values.base_url, None);
         // An MCP server may be at a bare host, and a URL has a path.
-        if self.tool.path.value.pieces.is_empty() && values.base_url.matches('/').count() == 2 {
+        if self.request.path.value.pieces.is_empty() && values.base_url.matches('/').count() == 2 {
             write("/", None);
         }
-        for piece in &self.tool.path.value.pieces {
+        for piece in &self.request.path.value.pieces {
             match piece {
                 Piece::Text(text) => write(text, None),
                 Piece::Placeholder(name) => {

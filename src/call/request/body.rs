@@ -77,7 +77,7 @@ fn members<'a>(fields: &'a [Leaf<'_>], encoder: &mut Encoder<'_, '_>) -> Vec<Mem
                 "must be an object, to be sent as a form",
             );
         }
-        let taken = TakenNames::beside(encoder.tool, binding);
+        let taken = TakenNames::beside(encoder.tool, encoder.request, binding);
         for (name, value) in value.as_object().into_iter().flatten() {
             taken.check(name, encoder.refusal);
             members.push(Member {

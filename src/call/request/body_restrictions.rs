@@ -6,11 +6,16 @@ use super::body_tree::Leaf;
 use super::refusal::Refusal;
 use super::template::value_at;
 use crate::base::json::Position;
-use crate::plan::{BodyRestriction, Breach, Place, Tool};
+use crate::plan::{BodyRestriction, Breach, Place, RequestTemplate};
 
 /// The values at `hidden_at` are not known yet, and are checked when they are.
-pub fn check(tool: &Tool, leaves: &[Leaf<'_>], hidden_at: &[Vec<String>], refusal: &mut Refusal) {
-    if tool.body_restrictions.is_empty() {
+pub fn check(
+    request: &RequestTemplate,
+    leaves: &[Leaf<'_>],
+    hidden_at: &[Vec<String>],
+    refusal: &mut Refusal,
+) {
+    if request.body_restrictions.is_empty() {
         return;
     }
     let mut hidden = Vec::new();
@@ -21,7 +26,7 @@ pub fn check(tool: &Tool, leaves: &[Leaf<'_>], hidden_at: &[Vec<String>], refusa
             _ => None,
         }));
     }
-    for rule in &tool.body_restrictions {
+    for rule in &request.body_restrictions {
         match breach_in(rule, leaves, &hidden) {
             None => {}
             // An input that was refused is missing here, and has been reported.

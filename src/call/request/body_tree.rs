@@ -8,25 +8,29 @@ use super::refusal::{Refusal, position_of};
 use crate::base::diagnostic::quoted;
 use crate::base::json::Object;
 use crate::base::reason::Reason;
-use crate::plan::{Binding, NameSet, Place, Tool};
+use crate::plan::{Binding, NameSet, Place, RequestTemplate};
 
 /// A binding in the body, with its value.
 pub type Leaf<'a> = (&'a Binding, Cow<'a, Value>);
 
 /// Each key comes with the binding of its outermost leaf.
 pub fn merge<'a>(
-    tool: &'a Tool,
+    request: &'a RequestTemplate,
     mut leaves: Vec<Leaf<'a>>,
     refusal: &mut Refusal,
 ) -> Vec<Leaf<'a>> {
-    if tool.bindings.iter().all(|binding| binding.inner.is_empty()) {
+    if request
+        .bindings
+        .iter()
+        .all(|binding| binding.inner.is_empty())
+    {
         return leaves;
     }
     for (binding, value) in leaves
         .iter()
         .filter(|(binding, _)| binding.input().is_some())
     {
-        check_callers_keys(tool, binding, value, refusal);
+        check_callers_keys(request, binding, value, refusal);
     }
     let order: Vec<&str> = leaves
         .iter()
@@ -46,8 +50,8 @@ pub fn merge<'a>(
         }
     }
     // A GraphQL request has its `variables`, also when the caller gives none.
-    if tool.controls.shaping.graphql.is_some()
-        && let Some(binding) = tool.bindings.iter().find(|one| !one.inner.is_empty())
+    if request.operation.graphql().is_some()
+        && let Some(binding) = request.bindings.iter().find(|one| !one.inner.is_empty())
     {
         let empty = (binding, Cow::Owned(Object::new().into()));
         merged.entry(&binding.name).or_insert(Some(empty));
@@ -66,8 +70,13 @@ fn insert(mut parent: &mut Value, path: &[String], value: Value) {
 }
 
 /// In a caller's object, no key may stand for a pinned one, or for one on the way to it.
-fn check_callers_keys(tool: &Tool, object: &Binding, value: &Value, refusal: &mut Refusal) {
-    let beside = tool
+fn check_callers_keys(
+    request: &RequestTemplate,
+    object: &Binding,
+    value: &Value,
+    refusal: &mut Refusal,
+) {
+    let beside = request
         .fixed_bindings()
         .filter(|pin| pin.place == Place::Body && pin.name == object.name);
     let pinned: Vec<&[String]> = beside

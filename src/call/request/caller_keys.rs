@@ -7,11 +7,13 @@ use std::sync::Arc;
 use super::refusal::{Refusal, position_of};
 use crate::base::diagnostic::quoted;
 use crate::base::reason::Reason;
-use crate::plan::{Binding, METHOD_KEY, NameSet, Place, RestrictedName, Restriction, Tool};
+use crate::plan::{
+    Binding, METHOD_KEY, NameSet, Place, RequestTemplate, RestrictedName, Restriction, Tool,
+};
 
 /// The names that the keys of one binding must keep clear of.
 pub struct TakenNames<'t> {
-    tool: &'t Tool,
+    request: &'t RequestTemplate,
     owner: &'t Binding,
     /// Each with the binding that fills it.
     names: NameSet<Option<&'t Binding>>,
@@ -20,11 +22,11 @@ pub struct TakenNames<'t> {
 }
 
 impl<'t> TakenNames<'t> {
-    pub fn beside(tool: &'t Tool, owner: &'t Binding) -> Self {
+    pub fn beside(tool: &Tool, request: &'t RequestTemplate, owner: &'t Binding) -> Self {
         let mut names = NameSet::default();
         let mut checked_keys = NameSet::default();
         names.insert(METHOD_KEY, None);
-        for other in tool
+        for other in request
             .bindings
             .iter()
             .filter(|other| !is_same_key(other, owner))
@@ -42,7 +44,7 @@ impl<'t> TakenNames<'t> {
             }
         }
         Self {
-            tool,
+            request,
             owner,
             names,
             checked_keys,
@@ -57,7 +59,7 @@ impl<'t> TakenNames<'t> {
             .any(|other| !other.is_some_and(is_this_key));
         let is_restricted = self.owner.place.is_parameter()
             && self
-                .tool
+                .request
                 .restrictions
                 .resembling(key)
                 .any(|name| !self.meets_restriction(key, name));
@@ -76,7 +78,7 @@ impl<'t> TakenNames<'t> {
     /// Whether the value under this key has been held to that restriction.
     fn meets_restriction(&self, key: &str, name: &RestrictedName) -> bool {
         let is_same = |rule: &Arc<Restriction>| Arc::ptr_eq(rule, &name.restriction);
-        let by_a_binding = self.tool.bindings.iter().any(|other| {
+        let by_a_binding = self.request.bindings.iter().any(|other| {
             name.keys.is_key(&other.name)
                 && other.restrictions.iter().any(is_same)
                 && key_inside(other, self.owner) == Some(key)
@@ -87,13 +89,13 @@ impl<'t> TakenNames<'t> {
             Place::Body => self.owner.name == top_key && key.split('[').next() == Some(top_key),
             _ => false,
         };
-        let mut in_body = self.tool.body_restrictions.iter();
+        let mut in_body = self.request.body_restrictions.iter();
         by_a_binding || in_body.any(|rule| is_same(&rule.restriction) && leads_to(&rule.keys[0]))
     }
 
     fn is_read_by_a_binding(&self, key: &str) -> bool {
         let depth = self.owner.input().map_or(0, |input| input.path.len());
-        self.tool
+        self.request
             .inputs()
             .any(|(_, input)| input.path.get(depth).is_some_and(|read| read == key))
     }
@@ -103,7 +105,7 @@ impl<'t> TakenNames<'t> {
 fn is_guarded(tool: &Tool, other: &Binding, owner: &Binding) -> bool {
     let has_own_schema = || {
         let path = owner.input().map(|input| input.path.child(&other.name));
-        path.zip(tool.declared.as_ref())
+        path.zip(tool.request.declared.as_ref())
             .is_some_and(|(path, schema)| schema.value.describes(&path))
     };
     other.input().is_none() || (tool.has_checks(other) && !has_own_schema())

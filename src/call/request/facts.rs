@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use serde_json::Value;
 
 use crate::base::json::Object;
-use crate::plan::SourcedPin;
+use crate::plan::{Claim, SourcedPin};
 
 pub enum SourceValue {
     Value(String),
@@ -29,7 +29,8 @@ pub struct Facts<'a> {
     pub purpose: Purpose,
     /// One call has one.
     pub now: SystemTime,
-    pub claims: &'a Object,
+    /// `None` where they are not known, as in a log.
+    pub claims: Option<&'a Object>,
     /// The values for holes that have been read from their sources.
     pub sources: &'a [(&'a SourcedPin, SourceValue)],
     /// An object with the reply of each look-up that has been made, by its name.
@@ -38,14 +39,18 @@ pub struct Facts<'a> {
 
 impl<'a> Facts<'a> {
     /// Before any source is read or any look-up made.
-    pub fn new(purpose: Purpose, claims: &'a Object) -> Self {
+    pub fn new(purpose: Purpose, claims: Option<&'a Object>, now: SystemTime) -> Self {
         Self {
             purpose,
-            now: SystemTime::now(),
+            now,
             claims,
             sources: &[],
             replies: None,
         }
+    }
+
+    pub fn claim(&self, claim: &Claim) -> Option<&'a Value> {
+        claim.find(self.claims?)
     }
 
     pub fn unix_time(&self) -> i64 {

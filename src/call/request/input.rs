@@ -6,80 +6,135 @@ use serde_json::Value;
 
 use super::numbers;
 use super::refusal::Refusal;
-use crate::base::diagnostic::quoted;
+use super::whole_input;
+use crate::base::diagnostic::{listed, quoted};
 use crate::base::json::{self, KeyPath, Object, Position, show};
 use crate::base::json_schema::Kind;
 use crate::base::reason::Reason;
 use crate::plan::{Binding, Field, Input, Tool};
 
-/// Every input of a tool, checked: those with a place in the order of their bindings, then the free ones.
-pub struct Inputs<'a>(Vec<Reading<'a>>);
+/// A call's input, once each part of it has been checked.
+pub struct Inputs<'a> {
+    pub tool: &'a Tool,
+    given: Cow<'a, Value>,
+    /// Those with a place in the order of their bindings, then the free ones.
+    checked: Vec<(&'a Input, Checked)>,
+    /// An optional body is left out if the caller gives none of its fields.
+    pub sends_body: bool,
+    /// Top-level input that no binding reads.
+    pub ignored: Vec<String>,
+}
 
+enum Checked {
+    AbsentOrRefused,
+    AsGiven,
+    /// A null in a field counts as absent.
+    WithoutNulls(Value),
+}
+
+#[derive(Clone, Copy)]
 pub struct Reading<'a> {
     pub input: &'a Input,
-    /// Under the caller's names. `None` if it is absent or refused.
-    pub value: Option<Cow<'a, Value>>,
+    /// Under the caller's names.
+    pub value: &'a Value,
 }
 
 impl<'a> Inputs<'a> {
-    pub fn read(tool: &'a Tool, given: &'a Value, sends_body: bool, refusal: &mut Refusal) -> Self {
-        let mut readings = Vec::with_capacity(tool.bindings.len() + tool.free_inputs.len());
-        for (binding, input) in tool.inputs() {
-            let is_wanted = sends_body || !binding.place.is_body();
-            let value = if is_wanted {
-                read(tool, Some(binding), input, given, refusal)
-            } else {
-                None
-            };
-            readings.push(Reading { input, value });
+    pub fn read(tool: &'a Tool, given: &'a Value, refusal: &mut Refusal) -> Self {
+        whole_input::check_not_empty(tool, given, refusal);
+        let given = whole_input::without_absent_nulls(tool, given);
+        let ignored = whole_input::check_undeclared(tool, &given, refusal);
+        whole_input::check_exclusive(tool, &given, refusal);
+
+        let request = &tool.request;
+        let sends_body = sends_body(tool, &given);
+        let placed = request
+            .inputs()
+            .map(|(binding, input)| (Some(binding), input));
+        let free = request.free_inputs.iter().map(|input| (None, &input.value));
+        let mut checked = Vec::with_capacity(request.bindings.len() + request.free_inputs.len());
+        for (binding, input) in placed.chain(free) {
+            let is_wanted = sends_body || binding.is_none_or(|binding| !binding.place.is_body());
+            let found = is_wanted.then(|| check(tool, binding, input, &given, refusal));
+            checked.push((input, found.flatten().unwrap_or(Checked::AbsentOrRefused)));
         }
-        for input in tool.free_inputs.iter().map(|input| &input.value) {
-            readings.push(Reading {
-                input,
-                value: read(tool, None, input, given, refusal),
-            });
+        Self {
+            tool,
+            given,
+            checked,
+            sends_body,
+            ignored,
         }
-        Self(readings)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Reading<'a>> {
-        self.0.iter()
+    pub fn check_declared_schema(&self, refusal: &mut Refusal) {
+        whole_input::check_declared_schema(self.tool, &self.given, refusal);
     }
 
-    /// Each input that is there, by its path.
-    pub fn given(&self) -> impl Iterator<Item = (&KeyPath, &Value)> {
-        self.iter()
-            .filter_map(|reading| Some((&reading.input.path, reading.value.as_deref()?)))
+    /// Each input that is there.
+    pub fn given(&self) -> impl Iterator<Item = Reading<'_>> {
+        self.checked.iter().filter_map(|one| self.reading(one))
+    }
+
+    /// For the input of a binding. `position` counts those of its request, which may be a look-up's.
+    pub fn placed(&self, position: usize, input: &Input) -> Option<Reading<'_>> {
+        let is_same = |(own, _): &&(&Input, Checked)| own.path == input.path;
+        let own = self.checked.get(position).filter(is_same);
+        self.reading(own.or_else(|| self.checked.iter().find(is_same))?)
     }
 
     /// `None` unless it is given, and not null.
-    pub fn named(&self, tool: &Tool, name: &str) -> Option<&Reading<'a>> {
-        let input = tool.input_named(name)?;
-        let reading = self
-            .iter()
-            .find(|reading| std::ptr::eq(reading.input, input))?;
-        reading
-            .value
-            .as_ref()
-            .is_some_and(|value| !value.is_null())
-            .then_some(reading)
+    pub fn named(&self, name: &str) -> Option<Reading<'_>> {
+        let input = self.tool.request.input_named(name)?;
+        let mut all = self.checked.iter();
+        let reading = self.reading(all.find(|(own, _)| std::ptr::eq(*own, input))?);
+        reading.filter(|reading| !reading.value.is_null())
+    }
+
+    pub fn notice(&self) -> Option<String> {
+        let names = (!self.ignored.is_empty()).then(|| listed(&self.ignored))?;
+        Some(format!("Ignored input, which was not sent: {names}."))
+    }
+
+    fn reading<'r>(&'r self, (input, checked): &'r (&Input, Checked)) -> Option<Reading<'r>> {
+        let value = match checked {
+            Checked::AbsentOrRefused => return None,
+            Checked::AsGiven => json::at(&self.given, &input.path)?,
+            Checked::WithoutNulls(value) => value,
+        };
+        Some(Reading { input, value })
     }
 }
 
-impl Reading<'_> {
-    pub fn in_wire_form(&self) -> Option<Cow<'_, Value>> {
-        let value = self.value.as_deref()?;
+impl<'a> Reading<'a> {
+    pub fn in_wire_form(self) -> Cow<'a, Value> {
         match &self.input.rule.fields {
-            Some(fields) if !is_in_wire_form(fields, value) => {
-                Some(Cow::Owned(to_wire_form(fields, value)))
+            Some(fields) if !is_in_wire_form(fields, self.value) => {
+                Cow::Owned(to_wire_form(fields, self.value))
             }
-            _ => Some(Cow::Borrowed(value)),
+            _ => Cow::Borrowed(self.value),
         }
     }
 }
 
+fn sends_body(tool: &Tool, given: &Value) -> bool {
+    let request = &tool.request;
+    let is_given = |(binding, input)| {
+        if request.is_other_keys(binding) {
+            whole_input::other_keys(tool, given).is_some()
+        } else {
+            find(tool, Some(binding), input, given).is_some()
+        }
+    };
+    let mut in_body = request
+        .inputs()
+        .filter(|(binding, _)| binding.place.is_body());
+    let body = request.body.as_ref();
+    body.is_some_and(|body| !body.optional || in_body.any(is_given))
+}
+
 /// The caller's value. Null counts as absent, unless a declared schema lets it into the body.
-pub fn find<'v>(
+fn find<'v>(
     tool: &Tool,
     binding: Option<&Binding>,
     input: &Input,
@@ -88,26 +143,27 @@ pub fn find<'v>(
     let sends_null = || {
         binding.is_some_and(|binding| binding.place.is_body() && !binding.is_restricted())
             && tool
+                .request
                 .declared_schema()
                 .is_some_and(|schema| schema.describes(&input.path))
     };
     json::at(given, &input.path).filter(|value| !value.is_null() || sends_null())
 }
 
-fn read<'v>(
+fn check(
     tool: &Tool,
     binding: Option<&Binding>,
     input: &Input,
-    given: &'v Value,
+    given: &Value,
     refusal: &mut Refusal,
-) -> Option<Cow<'v, Value>> {
+) -> Option<Checked> {
     let Some(value) = find(tool, binding, input, given) else {
         let restricted = binding.filter(|binding| binding.is_restricted());
         report_absence(tool, input, restricted, given, refusal);
         return None;
     };
     if value.is_null() {
-        return Some(Cow::Borrowed(value));
+        return Some(Checked::AsGiven);
     }
     let position = Position::Input(&input.path);
     if !numbers::check(value, &position, refusal) {
@@ -119,10 +175,10 @@ fn read<'v>(
         .fields
         .as_ref()
         .and_then(|_| validator.without_unwanted_nulls(value));
-    let value = without_nulls.map_or(Cow::Borrowed(value), Cow::Owned);
-    let is_valid = refusal.check(validator, &value, &position)
-        && binding.is_none_or(|binding| meets_restriction(binding, input, &value, refusal));
-    is_valid.then_some(value)
+    let value = without_nulls.as_ref().unwrap_or(value);
+    let is_valid = refusal.check(validator, value, &position)
+        && binding.is_none_or(|binding| meets_restriction(binding, input, value, refusal));
+    is_valid.then(|| without_nulls.map_or(Checked::AsGiven, Checked::WithoutNulls))
 }
 
 /// Most inputs are, which spares a large one a copy.
@@ -256,6 +312,7 @@ fn report_absence(
 
 fn expected_kind(tool: &Tool, input: &Input) -> Option<Kind> {
     let declared = tool
+        .request
         .declared_schema()
         .and_then(|schema| schema.kind_at(&input.path));
     let own = if input.rule.kind == Kind::Array {

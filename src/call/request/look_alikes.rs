@@ -17,7 +17,7 @@ pub fn check(tool: &Tool, declared: &DeclaredSchema, given: &Value, refusal: &mu
         levels: HashMap::new(),
         refusal,
     };
-    for input in tool.all_inputs() {
+    for input in tool.request.all_inputs() {
         if let Some(value) = json::at(given, &input.path).filter(|value| is_compound(value)) {
             let level = walk.level(declared.schemas_at(&input.path));
             walk.visit(&level, value, &Position::Input(&input.path));

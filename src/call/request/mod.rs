@@ -1,18 +1,15 @@
-//! A tool and an input become a request, or a refusal. No I/O happens here.
-//!
-//! [`build`] does everything that depends on the input. [`Prepared::assemble`] then adds the values
-//! read from sources, or their masks, so a dry run and a real call differ in nothing else.
+//! The parts of a request, and the checks on each. [`super::sequence`] says in which order they run.
 
 mod assemble;
 mod body;
 mod body_restrictions;
 mod body_tree;
-mod build;
 mod caller_keys;
 mod condition;
 mod expansion;
 mod facts;
 mod file;
+mod fill;
 mod filled;
 mod input;
 mod look_alikes;
@@ -30,8 +27,11 @@ mod template;
 mod whole_input;
 
 pub use assemble::SourceValues;
-pub use build::{build, build_anyway};
-pub use facts::{Facts, Purpose, SourceValue};
+pub(super) use condition::check_conditions;
+pub use facts::SourceValue;
+pub(super) use facts::{Facts, Purpose};
+pub(super) use fill::fill;
+pub(super) use input::Inputs;
 pub use message::Request;
 pub use next_page::PageQuery;
 pub use parse::{input_too_large, parse_input};

@@ -7,7 +7,7 @@ use url::{Url, form_urlencoded};
 use super::message::Request;
 use crate::base::diagnostic::quoted;
 use crate::base::url_encoding::encode;
-use crate::plan::Tool;
+use crate::plan::RequestTemplate;
 
 /// The whole query of a later page, encoded.
 #[derive(PartialEq, Eq, Hash, Clone)]
@@ -71,10 +71,14 @@ impl PageQuery {
 
     /// The link's query, with every pinned and restricted value as the first page had it.
     /// The rest of a link is not used: it may name a host behind a proxy, or another path to the same list.
-    pub fn from_link(tool: &Tool, first: &Request, link: &str) -> Result<Self, LinkError> {
+    pub fn from_link(
+        request: &RequestTemplate,
+        first: &Request,
+        link: &str,
+    ) -> Result<Self, LinkError> {
         let first_url = Url::parse(&first.url).map_err(|_| LinkError::NotAUrl)?;
         let next_url = first_url.join(link).map_err(|_| LinkError::NotAUrl)?;
-        let is_guarded = tool.guarded_query_keys();
+        let is_guarded = request.guarded_query_keys();
         let guarded: Vec<Pair<'_>> = pairs(first.query())
             .filter(|pair| is_guarded(&pair.name))
             .collect();

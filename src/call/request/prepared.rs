@@ -1,23 +1,18 @@
-//! A request whose input has passed every check.
+//! A request with its inputs in their places, before the values from sources are added.
 
 use std::borrow::Cow;
 
 use bytes::Bytes;
 
-use crate::base::diagnostic::listed;
-use crate::plan::{Binding, Place, Tool};
+use crate::plan::{Binding, Place, RequestTemplate};
 
 pub struct Prepared<'t> {
-    pub tool: &'t Tool,
+    pub request: &'t RequestTemplate,
     /// Path, query, header and cookie values, in the order of the bindings.
     pub parts: Vec<Part<'t>>,
     pub body: Option<EncodedBody>,
-    /// Top-level input that no binding reads.
-    pub ignored: Vec<String>,
     /// The holes that hold a stand-in, because their values are not known yet.
     pub unfilled: Vec<String>,
-    /// The messages of the conditions that wait for a look-up.
-    pub unchecked: Vec<String>,
 }
 
 pub struct Part<'t> {
@@ -34,21 +29,6 @@ pub struct EncodedBody {
 }
 
 impl Prepared<'_> {
-    /// Only then may it be sent.
-    pub fn is_complete(&self) -> bool {
-        self.unfilled.is_empty() && self.unchecked.is_empty()
-    }
-
-    pub fn notice(&self) -> Option<String> {
-        if self.ignored.is_empty() {
-            return None;
-        }
-        Some(format!(
-            "Ignored input, which was not sent: {}.",
-            listed(&self.ignored)
-        ))
-    }
-
     pub fn parts_in(&self, place: Place) -> impl Iterator<Item = &Part<'_>> {
         self.parts
             .iter()

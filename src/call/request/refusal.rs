@@ -144,6 +144,10 @@ impl Refusal {
         self.problems.len() + self.unlisted
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.problems.is_empty()
+    }
+
     pub fn is_full(&self) -> bool {
         self.problems.len() == MAX_PROBLEMS
     }

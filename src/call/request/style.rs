@@ -13,7 +13,7 @@ use crate::base::json;
 use crate::base::json_schema::Kind;
 use crate::base::reason::Reason;
 use crate::base::url_encoding::{encode, encode_keeping_reserved, encode_keeping_slashes};
-use crate::plan::{Binding, Input, Place, Style, Tool};
+use crate::plan::{Binding, Input, Place, RequestTemplate, Style, Tool};
 
 /// Each item repeats its key, so a long one would multiply the input's size.
 const MAX_NESTED_KEY: usize = 1024;
@@ -47,14 +47,17 @@ pub struct Member<'a> {
 /// Writes the values of one request.
 pub struct Encoder<'t, 'r> {
     pub tool: &'t Tool,
+    /// The tool's own, or a look-up's.
+    pub request: &'t RequestTemplate,
     pub refusal: &'r mut Refusal,
     expansion: Expansion,
 }
 
 impl<'t, 'r> Encoder<'t, 'r> {
-    pub fn new(tool: &'t Tool, refusal: &'r mut Refusal) -> Self {
+    pub fn new(tool: &'t Tool, request: &'t RequestTemplate, refusal: &'r mut Refusal) -> Self {
         Self {
             tool,
+            request,
             refusal,
             expansion: Expansion::default(),
         }
@@ -94,6 +97,7 @@ impl<'t, 'r> Encoder<'t, 'r> {
     fn may_be_empty(&self, binding: &Binding, value: &Value) -> bool {
         let is_declared = |input: &Input| {
             self.tool
+                .request
                 .declared_schema()
                 .is_some_and(|schema| schema.describes(&input.path))
         };
@@ -150,7 +154,7 @@ impl<'t, 'r> Encoder<'t, 'r> {
             && binding.inner.is_empty()
             && binding.place != Place::WholeBody
         {
-            let taken = LazyCell::new(|| TakenNames::beside(self.tool, binding));
+            let taken = LazyCell::new(|| TakenNames::beside(self.tool, self.request, binding));
             let keys = pairs.chunk_by(|a, b| a.0 == b.0).map(|run| &run[0].0);
             for key in keys.filter(|key| *key != name) {
                 taken.check(key, self.refusal);

@@ -17,15 +17,15 @@ use crate::base::limits::{MIB, show_size};
 use crate::base::reason::Reason;
 use crate::call::outcome::ErrorKind;
 use crate::plan::{
-    Binding, Body, Claim, Format, Hole, Offset, Place, SourcedPin, Template, Text, TextPiece, Time,
-    TimeFormat, Tool, Variable,
+    Binding, Body, Claim, Format, Hole, Offset, Place, RequestTemplate, SourcedPin, Template, Text,
+    TextPiece, Time, TimeFormat, Variable,
 };
 
 /// An input can stand in many holes, and each is a copy, which quoting and encoding enlarge.
 const MAX_REPEATED: usize = 32 * MIB;
 
 pub struct Filler<'a> {
-    tool: &'a Tool,
+    request: &'a RequestTemplate,
     inputs: &'a Inputs<'a>,
     facts: &'a Facts<'a>,
     /// The inputs that have been copied once, which is never too much.
@@ -44,9 +44,9 @@ pub struct Filler<'a> {
 }
 
 impl<'a> Filler<'a> {
-    pub fn new(tool: &'a Tool, inputs: &'a Inputs<'a>, facts: &'a Facts<'a>) -> Self {
+    pub fn new(request: &'a RequestTemplate, inputs: &'a Inputs<'a>, facts: &'a Facts<'a>) -> Self {
         Self {
-            tool,
+            request,
             inputs,
             facts,
             copied: Vec::new(),
@@ -62,7 +62,7 @@ impl<'a> Filler<'a> {
     /// `None` if it is left out, or refused. Positions start at the body, or else at the value.
     pub fn fill_binding(&mut self, binding: &'a Binding, refusal: &mut Refusal) -> Option<Value> {
         let is_json = |body: &Body| body.format == Format::Json;
-        self.drops_empty_lists = !binding.place.is_body() || !self.tool.body.iter().all(is_json);
+        self.drops_empty_lists = !binding.place.is_body() || !self.request.body.iter().all(is_json);
         self.position.clear();
         if binding.place == Place::Body {
             self.position.extend_from_slice(&binding.full_name());
@@ -105,7 +105,7 @@ impl<'a> Filler<'a> {
                 Some(list.into())
             }
             Template::When { input, then } => {
-                self.inputs.named(self.tool, &input.value)?;
+                self.inputs.named(&input.value)?;
                 self.fill(then, refusal)
             }
             Template::Hole(hole) => self.hole(&hole.value, refusal),
@@ -135,22 +135,23 @@ impl<'a> Filler<'a> {
 
     /// For an input that is an empty list. Without its parameter, a DELETE could lose its filter.
     fn refuse_if_needed(&self, name: &str, refusal: &mut Refusal) {
-        let input = self.tool.input_named(name);
-        let is_required = input.is_some_and(|input| self.tool.is_always_given(&input.path));
-        let is_given = self.inputs.named(self.tool, name).is_some();
+        let input = self.inputs.tool.request.input_named(name);
+        let is_required =
+            input.is_some_and(|input| self.inputs.tool.request.is_always_given(&input.path));
+        let is_given = self.inputs.named(name).is_some();
         if self.drops_empty_lists && is_required && is_given {
             refusal.add(&Position::Named(name), Reason::Empty, "must not be empty");
         }
     }
 
     fn input(&mut self, name: &'a str, refusal: &mut Refusal) -> Option<Cow<'a, Value>> {
-        let value = self.inputs.named(self.tool, name)?;
+        let value = self.inputs.named(name)?;
         if !self.copied.contains(&name) {
             self.copied.push(name);
-            return value.in_wire_form();
+            return Some(value.in_wire_form());
         }
         if self.repeated_bytes <= MAX_REPEATED {
-            self.repeated_bytes += value.value.as_deref().map_or(0, json::memory_of);
+            self.repeated_bytes += json::memory_of(value.value);
         }
         if self.repeated_bytes > MAX_REPEATED {
             let limit = show_size(MAX_REPEATED);
@@ -159,7 +160,7 @@ impl<'a> Filler<'a> {
             refusal.blame(ErrorKind::TooLarge, &Position::Named(name), message);
             return None;
         }
-        value.in_wire_form()
+        Some(value.in_wire_form())
     }
 
     fn base64(&mut self, name: &'a str, refusal: &mut Refusal) -> Option<Value> {
@@ -192,9 +193,11 @@ impl<'a> Filler<'a> {
             let (value, is_listed) = match variable {
                 Variable::Input(name) => {
                     let is_listed = self
+                        .inputs
                         .tool
+                        .request
                         .input_named(name)
-                        .is_some_and(|input| self.tool.has_choices(input));
+                        .is_some_and(|input| self.inputs.tool.request.has_choices(input));
                     let value = self.input(name, refusal);
                     if value
                         .as_deref()
@@ -208,7 +211,7 @@ impl<'a> Filler<'a> {
                 }
                 Variable::Claim(claim) => (
                     self.claim(claim, refusal),
-                    claim.find(self.facts.claims).is_none(),
+                    self.facts.claim(claim).is_none(),
                 ),
             };
             match (
@@ -256,8 +259,9 @@ impl<'a> Filler<'a> {
 
     /// An empty one counts as missing, since many upstreams read an empty filter as no filter.
     fn claim(&mut self, claim: &Claim, refusal: &mut Refusal) -> Option<Cow<'a, Value>> {
-        if let Some(value) = claim
-            .find(self.facts.claims)
+        if let Some(value) = self
+            .facts
+            .claim(claim)
             .filter(|value| !json::is_empty(value))
         {
             if json::has_inexact(value) {

@@ -40,7 +40,7 @@ pub fn how_to_ask_for_less(tool: &Tool) -> String {
 fn inputs_named_with<'t>(tool: &'t Tool, wanted: &str) -> IndexSet<&'t String> {
     let fits = |name: &str| has_word(name, wanted) && !has_word(name, ORDER_WORDS);
     let mut names = IndexSet::new();
-    for (binding, input) in tool.inputs() {
+    for (binding, input) in tool.request.inputs() {
         if binding.place != Place::Path
             && let Some(name) = input.path.first()
             && (fits(name) || fits(&binding.name))

@@ -7,7 +7,7 @@ use super::{Response, decode, error_words, filtered};
 use crate::base::json;
 use crate::call::mask::Masker;
 use crate::call::outcome::{CallError, ErrorKind, Payload};
-use crate::plan::{GraphqlOperation, Shaping};
+use crate::plan::{GraphqlKind, Shaping};
 
 #[derive(Deserialize)]
 struct Envelope<'a> {
@@ -28,7 +28,7 @@ impl<'a> Envelope<'a> {
 /// A reply that has a failing status and no `errors` is left to the caller.
 /// `is_withheld` says that `fail-when` keeps its data from the model.
 pub fn judge(
-    operation: GraphqlOperation,
+    operation: GraphqlKind,
     shaping: &Shaping,
     is_withheld: bool,
     response: &Response,
@@ -61,7 +61,7 @@ pub fn judge(
     // Neither an error nor a lack of data proves that nothing was changed.
     // A 4xx is a refusal, and the advice on a 502 or a 504 says as much as this.
     let needs_warning = !matches!(response.status.as_u16(), 400..=499 | 502 | 504);
-    if operation == GraphqlOperation::Mutation && needs_warning {
+    if operation == GraphqlKind::Mutation && needs_warning {
         error.add_sentence(
             "The mutation may have been carried out, in whole or in part: check before you repeat it.",
         );

@@ -8,8 +8,8 @@ use crate::base::diagnostic::{Span, Spanned};
 use crate::base::json_schema;
 use crate::formats::settings::{self, Block};
 use crate::plan::{
-    BaseUrl, Binding, Body, Controls, DeclaredSchema, PathTemplate, Place, Target, ToolDraft,
-    Undeclared,
+    BaseUrl, Binding, Body, Controls, DeclaredSchema, PathTemplate, Place, RequestTemplate,
+    ToolDraft, Undeclared,
 };
 
 const PARAMETERS: [(&str, Place); 4] = [
@@ -58,23 +58,23 @@ pub fn read(
         Some(schema) if schema.value.is_closed() => Undeclared::Refused,
         _ => Undeclared::Dropped,
     };
+    let method = method.unwrap_or(http::Method::GET);
+    let path = path.unwrap_or_else(|| PathTemplate::stand_in(&bindings));
     ToolDraft {
         name,
         description,
-        target: Target::Http,
-        method: method.unwrap_or(http::Method::GET),
-        base_url,
-        path: path.unwrap_or_else(|| PathTemplate::stand_in(&bindings)),
-        bindings,
+        grant: None,
+        request: RequestTemplate {
+            body,
+            free_inputs,
+            declared,
+            undeclared,
+            ..RequestTemplate::new(method, base_url, path, bindings)
+        },
         has_own_auth,
-        body,
-        undeclared,
-        projects: false,
-        declared,
         controls,
         unrestricted: settings::read_unrestricted(&mut operation),
-        free_inputs,
-        lookup_drafts: settings::read_lookups(&mut operation),
+        lookups: settings::read_lookups(&mut operation),
     }
 }
 

@@ -14,7 +14,7 @@ use crate::plan::{Binding, Body, Controls, Input, Place, Rule, Undeclared};
 pub struct BodyParts {
     pub bindings: Vec<Binding>,
     /// It is built with `map`.
-    pub projects: bool,
+    pub is_projection: bool,
     pub undeclared: Undeclared,
 }
 
@@ -48,16 +48,16 @@ pub fn read(grant: &mut Reader<'_>, controls: &mut Controls) -> BodyParts {
         );
     }
     let pins = set::read(grant);
-    let projects = !mapped.is_empty();
+    let is_projection = !mapped.is_empty();
     let is_only_pins = fields.is_empty() && mapped.is_empty() && !pins.is_empty();
-    let undeclared = if projects || is_only_pins {
+    let undeclared = if is_projection || is_only_pins {
         Undeclared::Dropped
     } else {
         Undeclared::Refused
     };
     BodyParts {
         bindings: fields.into_iter().chain(mapped).chain(pins).collect(),
-        projects,
+        is_projection,
         undeclared,
     }
 }

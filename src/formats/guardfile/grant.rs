@@ -14,8 +14,8 @@ use crate::base::diagnostic::{Span, Spanned};
 use crate::base::json::KeyPath;
 use crate::formats::settings::{self, Block};
 use crate::plan::{
-    BaseUrl, Binding, Body, GrantWords, Input, PathTemplate, Place, Rule, Shared, Target,
-    ToolDraft, Undeclared,
+    BaseUrl, Binding, Body, GrantWords, Input, Operation, PathTemplate, Place, RequestTemplate,
+    Rule, Shared, ToolDraft, Undeclared,
 };
 
 /// A grant with one of these nodes offers only the inputs that it names.
@@ -85,14 +85,15 @@ impl<'a> Grant<'a> {
         self.check_names_a_request(spec.as_deref(), upstream.is_mcp);
         let (mut draft, written) = self.read_draft(&upstream.base_url);
         if upstream.is_mcp {
-            mcp::reject_http_places(&mut draft.bindings, report);
+            mcp::reject_http_places(&mut draft.request.bindings, report);
         } else if self.node.has("op") {
             self.check_nothing_repeats_op();
         }
         if self.node.has("graphql") && !upstream.is_mcp {
-            draft.bindings = with_placeholders(&draft.path, draft.bindings, shared);
+            draft.request.bindings =
+                with_placeholders(&draft.request.path, draft.request.bindings, shared);
             draft = graphql::lower(&mut self.node, draft, written, shared)?;
-            input_names::check(&draft.bindings, report);
+            input_names::check(&draft.request.bindings, report);
         } else if self.node.has("op") || upstream.is_mcp {
             let op = op?;
             let choice = Choice {
@@ -108,10 +109,11 @@ impl<'a> Grant<'a> {
             if let Some(mcp) = &upstream.mcp {
                 mcp.aim(&mut draft, &op.value);
             }
-            input_names::check(&draft.bindings, report);
+            input_names::check(&draft.request.bindings, report);
         } else {
-            draft.bindings = with_placeholders(&draft.path, draft.bindings, shared);
-            input_names::check(&draft.bindings, report);
+            draft.request.bindings =
+                with_placeholders(&draft.request.path, draft.request.bindings, shared);
+            input_names::check(&draft.request.bindings, report);
             self.set_method_and_body(&mut draft, written);
         }
         Some(draft)
@@ -146,23 +148,22 @@ impl<'a> Grant<'a> {
         let has_own_auth = credentials.is_some();
         bindings.extend(credentials.unwrap_or_default());
 
+        let base_url = own_base_url.map_or_else(|| base_url.clone(), Arc::new);
+        let path = path.unwrap_or_else(|| PathTemplate::stand_in(&bindings));
         let draft = ToolDraft {
             name: self.name.clone(),
             description,
-            target: Target::Http,
-            method: Method::GET,
-            base_url: own_base_url.map_or_else(|| base_url.clone(), Arc::new),
-            path: path.unwrap_or_else(|| PathTemplate::stand_in(&bindings)),
+            grant: Some(self.words.clone()),
+            request: RequestTemplate {
+                free_inputs,
+                undeclared,
+                is_projection: body.is_projection,
+                ..RequestTemplate::new(Method::GET, base_url, path, bindings)
+            },
             has_own_auth,
-            bindings,
-            body: None,
-            undeclared,
-            projects: body.projects,
-            declared: None,
             controls,
             unrestricted: settings::read_unrestricted(node),
-            free_inputs,
-            lookup_drafts: settings::read_lookups(node),
+            lookups: settings::read_lookups(node),
         };
         (
             draft,
@@ -207,7 +208,7 @@ impl<'a> Grant<'a> {
 
     /// For a grant without an `op`.
     fn set_method_and_body(&self, draft: &mut ToolDraft, written: WrittenRequest) {
-        draft.method = if self.node.has("method") {
+        let method = if self.node.has("method") {
             written
                 .method
                 .or(method::implied_by(&self.words.verb, written.has_body))
@@ -220,6 +221,7 @@ impl<'a> Grant<'a> {
                 self.node.report(),
             )
         };
+        draft.request.operation = Operation::Http(method);
         if let Some(media_type) = &written.media_type {
             if !written.has_body {
                 self.node.error(
@@ -228,11 +230,11 @@ impl<'a> Grant<'a> {
                 );
             }
             if !written.has_template_body {
-                body::send_one_field_whole(media_type, &mut draft.bindings);
+                body::send_one_field_whole(media_type, &mut draft.request.bindings);
             }
         }
         if written.has_body {
-            draft.body = Some(written.media_type.unwrap_or_else(Body::json));
+            draft.request.body = Some(written.media_type.unwrap_or_else(Body::json));
         }
     }
 }

@@ -9,8 +9,7 @@ use super::reader::Reader;
 use crate::base::diagnostic::{Report, Span, Spanned, quoted};
 use crate::formats::settings::{self, Block};
 use crate::plan::{
-    BaseUrl, Binding, McpCommand, McpServer, McpTool, PathTemplate, Piece, SourcedPin, Target,
-    ToolDraft,
+    BaseUrl, Binding, McpCommand, McpServer, McpTool, Operation, Piece, SourcedPin, ToolDraft,
 };
 
 /// The nodes of a grant that are about HTTP.
@@ -176,14 +175,12 @@ pub fn report_unsent(span: Span, subject: &str, report: &Report) {
 impl Upstream {
     /// Turns a draft that is bound to the snapshot's tool `op` into a call of that tool.
     pub fn aim(&self, draft: &mut ToolDraft, op: &str) {
-        draft.target = Target::Mcp(McpTool {
+        draft.request.operation = Operation::Mcp(McpTool {
             server: self.server.kind.clone(),
             name: op.into(),
             input_schema: self.input_schemas.get(op).cloned().unwrap_or_default(),
         });
         let slash = self.server.ends_with_slash.then(|| Piece::Text("/".into()));
-        draft.path.value = PathTemplate {
-            pieces: Vec::from_iter(slash),
-        };
+        draft.request.path.value.pieces = Vec::from_iter(slash);
     }
 }

@@ -94,9 +94,6 @@ fn read_family(mut tops: Vec<Reader<'_>>, family: &Family) -> Option<PlanDraft> 
             .nevers
             .extend(never::read(node, spec.as_ref(), &wrap.upstream));
     }
-    for grant in &grants {
-        denials.grants.insert(grant.name.span, grant.words.clone());
-    }
     let (mut tools, left_out) = read_tools(grants, &wrap, spec.as_mut());
     for tool in &mut tools {
         limit_retries(tool, &retries, family);

@@ -29,7 +29,6 @@ pub fn read_controls<'a>(tool: &mut impl Block<'a>) -> Controls {
         paginate: tool.block("paginate").and_then(paginate::read),
         cache: tool.block("cache").and_then(read_cache),
         retries: read_retries(tool),
-        mutations: Vec::new(),
         shaping: shaping::read(tool),
     }
 }

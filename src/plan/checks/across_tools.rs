@@ -21,7 +21,7 @@ pub fn unused_path_pins(tools: &[Tool], shared: &Shared, report: &Report) {
         .filter(|pin| pin.place == Place::Path)
     {
         let names = NameSet::of([pin.name.as_str()]);
-        let inputs = tools.iter().flat_map(|tool| tool.inputs());
+        let inputs = tools.iter().flat_map(|tool| tool.request.inputs());
         for (binding, _) in
             inputs.filter(|(one, _)| !one.place.is_body() && names.resembles(&one.name))
         {
@@ -48,9 +48,10 @@ pub fn unused_path_pins(tools: &[Tool], shared: &Shared, report: &Report) {
 
 pub fn unused_tls(tools: &[Tool], tls: &Tls, span: Span, report: &Report) {
     let is_plain_http = |tool: &Tool| {
-        matches!(&*tool.base_url, BaseUrl::Fixed(url) if url.starts_with("http:"))
+        matches!(&*tool.request.base_url, BaseUrl::Fixed(url) if url.starts_with("http:"))
             && !tool.controls.follow_redirects
             && !tool
+                .request
                 .bindings
                 .iter()
                 .any(|binding| binding.oauth().is_some())

@@ -4,10 +4,10 @@
 
 use crate::base::json::KeyPath;
 use crate::base::json_schema::Kind;
-use crate::plan::{Binding, Input, NameSet, Rule, Tool};
+use crate::plan::{Binding, Input, NameSet, RequestTemplate, Rule};
 
 /// For two bindings with the same top-level key.
-pub fn leaves_clash(tool: &Tool, a: &Binding, b: &Binding) -> bool {
+pub fn leaves_clash(request: &RequestTemplate, a: &Binding, b: &Binding) -> bool {
     let (outer, inner) = if a.inner.len() <= b.inner.len() {
         (a, b)
     } else {
@@ -26,7 +26,7 @@ pub fn leaves_clash(tool: &Tool, a: &Binding, b: &Binding) -> bool {
         return (outer.input().is_none() || inner.input().is_none()) && resemble(own, other);
     }
     match (outer.input(), inner.input()) {
-        (Some(object), None) => !has_room_for(tool, object, &inner.inner[outer.inner.len()..]),
+        (Some(object), None) => !has_room_for(request, object, &inner.inner[outer.inner.len()..]),
         _ => true,
     }
 }
@@ -35,11 +35,11 @@ fn resemble(a: &str, b: &str) -> bool {
     NameSet::of([a]).resembles(b)
 }
 
-fn has_room_for(tool: &Tool, input: &Input, pinned: &[String]) -> bool {
+fn has_room_for(request: &RequestTemplate, input: &Input, pinned: &[String]) -> bool {
     let mut rule = &input.rule;
     let mut path = input.path.clone();
     for key in pinned {
-        if !is_object(tool, rule, &path) {
+        if !is_object(request, rule, &path) {
             return false;
         }
         // In an open object, the caller's keys are checked on each call.
@@ -58,8 +58,8 @@ fn has_room_for(tool: &Tool, input: &Input, pinned: &[String]) -> bool {
     false
 }
 
-fn is_object(tool: &Tool, rule: &Rule, path: &KeyPath) -> bool {
-    let declared = tool
+fn is_object(request: &RequestTemplate, rule: &Rule, path: &KeyPath) -> bool {
+    let declared = request
         .declared_schema()
         .and_then(|schema| schema.kind_at(path));
     rule.kind == Kind::Object || (rule.kind == Kind::Any && declared == Some(Kind::Object))

@@ -51,9 +51,10 @@ pub fn shared_conditions(tools: &[Tool], shared: &[Arc<Condition>], report: &Rep
 fn warn_of_renamed_input(tool: &Tool, condition: &Condition, name: &str, report: &Report) {
     let names = NameSet::of([name]);
     let mut alike = tool
+        .request
         .inputs()
         .filter(|(binding, _)| names.resembles(&binding.name));
-    if !tool.input_names().any(|own| own == name)
+    if !tool.request.input_names().any(|own| own == name)
         && let Some((binding, input)) = alike.next()
     {
         let message = format!(
@@ -76,7 +77,7 @@ fn check_variable(tool: &Tool, condition: &Condition, read: &Read, report: &Repo
     if known().any(|known| known == name) {
         return;
     }
-    let help = match tool.input_named(name) {
+    let help = match tool.request.input_named(name) {
         Some(_) => format!("write `input.{name}`"),
         None => did_you_mean(name, known()),
     };
@@ -132,20 +133,22 @@ fn check_input(
 /// Its depth, and the keys that there are at that depth.
 fn first_unknown_key<'t>(tool: &'t Tool, keys: &[String]) -> Option<(usize, Vec<&'t str>)> {
     if let Some(input) = tool
+        .request
         .all_inputs()
         .filter(|input| keys.starts_with(&input.path))
         .max_by_key(|input| input.path.len())
     {
         let is_closed = input.path.is_empty()
             && tool
+                .request
                 .declared_schema()
                 .is_some_and(|schema| schema.is_closed());
         if is_closed
             && keys
                 .first()
-                .is_some_and(|key| !tool.input_names().any(|name| name == key))
+                .is_some_and(|key| !tool.request.input_names().any(|name| name == key))
         {
-            return Some((0, tool.input_names().collect()));
+            return Some((0, tool.request.input_names().collect()));
         }
         let mut rule = &input.rule;
         for (depth, key) in keys.iter().enumerate().skip(input.path.len()) {
@@ -164,10 +167,12 @@ fn first_unknown_key<'t>(tool: &'t Tool, keys: &[String]) -> Option<(usize, Vec<
     }
     let depth = (0..keys.len()).find(|depth| {
         !tool
+            .request
             .all_inputs()
             .any(|input| input.path.starts_with(&keys[..=*depth]))
     })?;
     let beside = tool
+        .request
         .all_inputs()
         .filter(|input| input.path.starts_with(&keys[..depth]));
     Some((
@@ -198,11 +203,13 @@ fn has_max_items(tool: &Tool, path: &KeyPath) -> bool {
         return false;
     };
     let is_declared = tool
+        .request
         .declared_schema()
         .and_then(|schema| schema.property(keys))
         .is_some_and(|schema| schema.get("maxItems").is_some());
     is_declared
         || tool
+            .request
             .all_inputs()
             .filter_map(|input| input.rule.at(keys.strip_prefix(&*input.path)?))
             .any(|rule| rule.max_items.is_some())

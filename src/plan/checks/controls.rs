@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 
 use crate::base::diagnostic::{Report, Spanned, did_you_mean, quoted};
 use crate::base::json::KeyPath;
-use crate::plan::{FailWhen, Paginate, Place, Tool, wire_name};
+use crate::plan::{FailWhen, Paginate, Place, RequestTemplate, Tool, wire_name};
 
 pub fn check(tool: &Tool, report: &Report) {
     for group in &tool.controls.exclusive {
@@ -14,21 +14,21 @@ pub fn check(tool: &Tool, report: &Report) {
     check_named_inputs(tool, report);
     check_cache(tool, report);
     if let Some(paginate) = &tool.controls.paginate {
-        check_paginate(tool, paginate, report);
+        check_paginate(&tool.request, paginate, report);
     }
 }
 
 fn suggest_input(tool: &Tool, name: &str) -> String {
-    did_you_mean(name, tool.input_names().collect::<IndexSet<_>>())
+    did_you_mean(name, tool.request.input_names().collect::<IndexSet<_>>())
 }
 
 fn is_input(tool: &Tool, name: &str) -> bool {
-    tool.input_names().any(|known| known == name)
+    tool.request.input_names().any(|known| known == name)
 }
 
 fn check_named_inputs(tool: &Tool, report: &Report) {
     for Spanned { value: name, span } in &tool.controls.not_empty {
-        if tool.input_path(name).is_none() {
+        if tool.request.input_path(name).is_none() {
             let message = format!(
                 "`reject-empty-argument` names {}, which is not an input",
                 quoted(name)
@@ -40,7 +40,7 @@ fn check_named_inputs(tool: &Tool, report: &Report) {
         return;
     };
     for name in &query.value.variables {
-        if !tool.takes_whole_input() && !is_input(tool, name) {
+        if !tool.request.takes_whole_input() && !is_input(tool, name) {
             let message = format!(
                 "`fail-when` uses {}, which is not an input",
                 quoted(&format!("${name}"))
@@ -58,7 +58,7 @@ fn check_cache(tool: &Tool, report: &Report) {
         let message = format!(
             "`cache` is on {}, which writes with {}",
             quoted(tool.name()),
-            tool.method
+            tool.request.method()
         );
         report.error(
             cache.span,
@@ -71,22 +71,22 @@ fn check_cache(tool: &Tool, report: &Report) {
     }
 }
 
-fn check_paginate(tool: &Tool, paginate: &Spanned<Paginate>, report: &Report) {
-    if tool.method != Method::GET {
-        let message = format!("`paginate` would repeat a {}", tool.method);
+pub fn check_paginate(request: &RequestTemplate, paginate: &Spanned<Paginate>, report: &Report) {
+    if request.method() != Method::GET {
+        let message = format!("`paginate` would repeat a {}", request.method());
         report.error(paginate.span, message, "remove it; only GET is paginated");
     }
     let Some(parameter) = paginate.value.by.parameter() else {
         return;
     };
-    if !tool.guarded_query_keys()(parameter) {
+    if !request.guarded_query_keys()(parameter) {
         return;
     }
-    let pinned = tool
+    let pinned = request
         .fixed_bindings()
         .filter(|binding| binding.place == Place::Query)
         .map(|binding| &binding.name);
-    let restricted = tool
+    let restricted = request
         .restrictions
         .resembling(parameter)
         .filter_map(|name| name.keys.first());
@@ -119,7 +119,7 @@ fn check_exclusive(tool: &Tool, group: &Spanned<Vec<String>>, report: &Report) {
         );
     }
     for (index, name) in group.value.iter().enumerate() {
-        let is_required = tool.is_always_given(&KeyPath::key(name));
+        let is_required = tool.request.is_always_given(&KeyPath::key(name));
         if !is_input(tool, name) {
             fault(
                 &format!("names {}, which is not an input", quoted(name)),

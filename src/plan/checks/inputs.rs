@@ -12,8 +12,12 @@ use crate::plan::{Binding, Input, Rule, Template, Tool};
 pub fn check(tool: &Tool, report: &Report) {
     check_free_inputs(tool, report);
     let mut kinds: HashMap<&[String], (Kind, Span)> = HashMap::new();
-    let placed = tool.inputs().map(|(binding, input)| (input, binding.span));
+    let placed = tool
+        .request
+        .inputs()
+        .map(|(binding, input)| (input, binding.span));
     let free = tool
+        .request
         .free_inputs
         .iter()
         .map(|input| (&input.value, input.span));
@@ -44,9 +48,10 @@ pub fn check(tool: &Tool, report: &Report) {
 
 /// An input without a place is declared once, and is read.
 fn check_free_inputs(tool: &Tool, report: &Report) {
-    for Spanned { value: input, span } in &tool.free_inputs {
+    for Spanned { value: input, span } in &tool.request.free_inputs {
         let name = quoted(&input.path.to_string());
         if tool
+            .request
             .all_inputs()
             .filter(|other| other.path == input.path)
             .count()

@@ -47,7 +47,9 @@ pub fn check(tool: &Tool, report: &Report) {
         }
         check_without(tool, lookup, report);
         check_inputs_are_passed_on(tool, lookup, report);
-        controls::check(&lookup.request, report);
+        if let Some(paginate) = &lookup.paginate {
+            controls::check_paginate(&lookup.request, paginate, report);
+        }
         places::check(&lookup.request, report);
         templates::check(&lookup.request.bindings, tool, earlier, report);
     }
@@ -55,9 +57,14 @@ pub fn check(tool: &Tool, report: &Report) {
 
 fn check_without(tool: &Tool, lookup: &Lookup, report: &Report) {
     for Spanned { value: name, span } in &lookup.without {
-        let mut named = tool.bindings.iter().filter(|one| is_named_by(name, one));
+        let mut named = tool
+            .request
+            .bindings
+            .iter()
+            .filter(|one| is_named_by(name, one));
         let Some(binding) = named.next() else {
             let known = tool
+                .request
                 .bindings
                 .iter()
                 .filter(|one| is_named_by(&one.name, one));
@@ -81,13 +88,18 @@ fn check_without(tool: &Tool, lookup: &Lookup, report: &Report) {
 
 /// `GET /jobs/7` says nothing of the job that `DELETE /jobs/7?namespace=prod` deletes.
 fn check_inputs_are_passed_on(tool: &Tool, lookup: &Lookup, report: &Report) {
-    if !shares_a_value(&lookup.request.bindings, tool) {
+    if !shares_a_value(&lookup.request.bindings, &tool.request) {
         return;
     }
     // A placeholder of both paths says nothing of where else the tool sends its value.
     let passes_on = |input: &String| {
         let mut places = lookup.request.bindings.iter().filter(|own| {
-            own.place != Place::Path || !tool.bindings.iter().any(|one| one.has_place_of(own))
+            own.place != Place::Path
+                || !tool
+                    .request
+                    .bindings
+                    .iter()
+                    .any(|one| one.has_place_of(own))
         });
         places.any(|own| own.reads_input(input))
     };
@@ -97,6 +109,7 @@ fn check_inputs_are_passed_on(tool: &Tool, lookup: &Lookup, report: &Report) {
             || binding.input_names().iter().all(passes_on)
     };
     let parameters = tool
+        .request
         .bindings
         .iter()
         .filter(|one| is_named_by(&one.name, one));

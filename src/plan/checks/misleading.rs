@@ -12,21 +12,28 @@ pub fn check(tool: &Tool, report: &Report) {
     check_twins(tool, report);
     check_dotted_keys(tool, report);
     check_controls(tool, report);
-    for binding in &tool.bindings {
+    for binding in &tool.request.bindings {
         check_encoding(tool, binding, report);
     }
 }
 
 /// An input that an upstream could read in place of a pin, a restricted value or the credential.
 fn check_twins(tool: &Tool, report: &Report) {
-    let named = || tool.bindings.iter().filter(|one| one.can_have_twin());
+    let named = || {
+        tool.request
+            .bindings
+            .iter()
+            .filter(|one| one.can_have_twin())
+    };
     let mut guarded = NameSet::default();
     for binding in named().filter(|one| one.input().is_none() || one.is_restricted()) {
         guarded.insert(&binding.name, binding);
     }
     for binding in named() {
         let names = binding.input_names();
-        let mut inputs = names.iter().filter_map(|name| tool.input_named(name));
+        let mut inputs = names
+            .iter()
+            .filter_map(|name| tool.request.input_named(name));
         let Some(input) = inputs.find(|input| !input.rule.is_distinct) else {
             continue;
         };
@@ -72,29 +79,35 @@ fn check_twins(tool: &Tool, report: &Report) {
 
 /// By a restriction on it, or on a place inside it.
 fn is_held(tool: &Tool, binding: &Binding) -> bool {
-    let mut rules = tool.body_restrictions.iter();
+    let mut rules = tool.request.body_restrictions.iter();
     binding.is_restricted()
         || (binding.place == Place::Body
             && rules.any(|rule| rule.keys.first() == Some(&binding.name)))
 }
 
 fn is_json(tool: &Tool) -> bool {
-    tool.body.iter().all(|body| body.format == Format::Json)
+    tool.request
+        .body
+        .iter()
+        .all(|body| body.format == Format::Json)
 }
 
 fn check_dotted_keys(tool: &Tool, report: &Report) {
     let in_body = || {
-        tool.bindings
+        tool.request
+            .bindings
             .iter()
             .filter(|binding| binding.place == Place::Body)
     };
     let mut names: HashSet<&str> = in_body().map(|binding| binding.name.as_str()).collect();
     for (_, whole) in tool
+        .request
         .inputs()
         .filter(|(binding, _)| binding.place == Place::WholeBody)
     {
         names.extend(
-            tool.declared
+            tool.request
+                .declared
                 .iter()
                 .flat_map(|schema| schema.value.property_names(&whole.path)),
         );
@@ -151,7 +164,7 @@ fn check_controls(tool: &Tool, report: &Report) {
         );
         report.warn(tool.name.span, message, "remove it");
     };
-    if tool.controls.follow_redirects && !tool.method.is_safe() {
+    if tool.controls.follow_redirects && !tool.request.method().is_safe() {
         idle("follow-redirects", "only GET and HEAD follow redirects");
     }
     let shaping = &tool.controls.shaping;
@@ -164,7 +177,7 @@ fn check_controls(tool: &Tool, report: &Report) {
     ];
     for (setting, _) in reads_body
         .into_iter()
-        .filter(|(_, is_set)| *is_set && tool.method == Method::HEAD)
+        .filter(|(_, is_set)| *is_set && tool.request.method() == Method::HEAD)
     {
         idle(setting, "the reply to HEAD has no body");
     }
@@ -188,6 +201,7 @@ fn check_encoding(tool: &Tool, binding: &Binding, report: &Report) {
     }
     check_nested_files(&input.rule, binding.span, report);
     let has_fields = tool
+        .request
         .body
         .as_ref()
         .is_some_and(|body| matches!(body.format, Format::Form | Format::Multipart));

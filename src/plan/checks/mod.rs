@@ -23,11 +23,11 @@ use super::{Shared, Tool};
 use crate::base::diagnostic::Report;
 
 pub fn tool(tool: &Tool, shared: &Shared, report: &Report) {
-    places::check(tool, report);
+    places::check(&tool.request, report);
     signing::check(tool, report);
     inputs::check(tool, report);
     schema::check(tool, report);
-    templates::check(&tool.bindings, tool, &tool.lookups, report);
+    templates::check(&tool.request.bindings, tool, &tool.lookups, report);
     lookups::check(tool, report);
     conditions::check(tool, &shared.conditions, report);
     controls::check(tool, report);

@@ -7,14 +7,16 @@ use http::HeaderName;
 use super::body_tree;
 use crate::base::diagnostic::{Report, did_you_mean, quoted};
 use crate::base::json;
-use crate::plan::{Binding, Body, Fill, Format, Place, Style, Tool, is_reserved_header, wire_name};
+use crate::plan::{
+    Binding, Body, Fill, Format, Place, RequestTemplate, Style, is_reserved_header, wire_name,
+};
 
-pub fn check(tool: &Tool, report: &Report) {
-    check_clashes(tool, report);
-    check_placeholders(tool, report);
-    for binding in &tool.bindings {
+pub fn check(request: &RequestTemplate, report: &Report) {
+    check_clashes(request, report);
+    check_placeholders(request, report);
+    for binding in &request.bindings {
         check_name(binding, report);
-        match &tool.body {
+        match &request.body {
             Some(body) if binding.place.is_body() => check_fits_body(binding, body, report),
             _ => check_pin(binding, report),
         }
@@ -37,9 +39,9 @@ impl<'a> Claim<'a> {
         Self { binding, parts }
     }
 
-    fn clashes_with(&self, other: &Self, tool: &Tool) -> bool {
+    fn clashes_with(&self, other: &Self, request: &RequestTemplate) -> bool {
         if self.binding.place == Place::Body && self.binding.name == other.binding.name {
-            return body_tree::leaves_clash(tool, self.binding, other.binding);
+            return body_tree::leaves_clash(request, self.binding, other.binding);
         }
         if self
             .binding
@@ -58,14 +60,17 @@ impl<'a> Claim<'a> {
     }
 }
 
-fn check_clashes(tool: &Tool, report: &Report) {
+fn check_clashes(request: &RequestTemplate, report: &Report) {
     let mut by_first_part: HashMap<(Place, String), Vec<Claim<'_>>> = HashMap::new();
-    for claim in tool.bindings.iter().map(Claim::new) {
+    for claim in request.bindings.iter().map(Claim::new) {
         let first_part = claim.parts.first().cloned().unwrap_or_default();
         let rivals = by_first_part
             .entry((claim.binding.place, first_part))
             .or_default();
-        match rivals.iter().find(|rival| claim.clashes_with(rival, tool)) {
+        match rivals
+            .iter()
+            .find(|rival| claim.clashes_with(rival, request))
+        {
             Some(rival) => report_clash(rival.binding, claim.binding, report),
             None => rivals.push(claim),
         }
@@ -96,9 +101,9 @@ fn report_clash(first: &Binding, second: &Binding, report: &Report) {
     report.clash(first.span, second.span, format!("{deeper} {problem}"), help);
 }
 
-fn check_placeholders(tool: &Tool, report: &Report) {
-    let path = &tool.path.value;
-    let in_path: Vec<&Binding> = tool
+fn check_placeholders(request: &RequestTemplate, report: &Report) {
+    let path = &request.path.value;
+    let in_path: Vec<&Binding> = request
         .bindings
         .iter()
         .filter(|binding| binding.place == Place::Path)
@@ -106,7 +111,7 @@ fn check_placeholders(tool: &Tool, report: &Report) {
     for name in path.placeholders() {
         if !in_path.iter().any(|binding| binding.name == name) {
             let message = format!("nothing fills the path placeholder {}", quoted(name));
-            report.error(tool.path.span, message, "map an input to it, or pin it");
+            report.error(request.path.span, message, "map an input to it, or pin it");
         }
     }
     for binding in in_path {

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use crate::base::diagnostic::{Report, Span, Spanned, did_you_mean, misspelling_of, quoted};
+use crate::base::diagnostic::{Report, Spanned, did_you_mean, misspelling_of, quoted};
 use crate::plan::{Binding, Breach, Fill, NamedPlace, Place, Restriction, Restrictions, Tool};
 
 /// Each compares a name with all the others.
 const MAX_SUGGESTIONS: usize = 20;
 
 pub fn check(tool: &Tool, report: &Report) {
-    for binding in &tool.bindings {
+    for binding in &tool.request.bindings {
         check_coverage(tool, binding, report);
         check_body_pin(tool, binding, report);
     }
@@ -21,7 +21,7 @@ pub fn check(tool: &Tool, report: &Report) {
 
 fn check_scope(tool: &Tool, report: &Report) {
     let name = quoted(tool.name());
-    if tool.escapes_restrictions() && tool.path.span != Span::default() {
+    if tool.escapes_restrictions() && !tool.request.path.value.is_stand_in {
         report.warn(
             tool.name.span,
             format!("no `restrict` and no pin scopes {name}"),
@@ -42,7 +42,7 @@ fn check_body_pin(tool: &Tool, binding: &Binding, report: &Report) {
         return;
     };
     let keys = binding.full_name();
-    for rule in &tool.body_restrictions {
+    for rule in &tool.request.body_restrictions {
         if rule.keys.starts_with(&keys)
             && rule
                 .breach_at(value, keys.len(), &[])
@@ -58,6 +58,7 @@ fn check_body_pin(tool: &Tool, binding: &Binding, report: &Report) {
 fn check_coverage(tool: &Tool, binding: &Binding, report: &Report) {
     let is_checked_in_body = binding.place == Place::Body
         && tool
+            .request
             .body_restrictions
             .iter()
             .any(|rule| rule.keys[0] == binding.name);
@@ -77,9 +78,9 @@ fn check_coverage(tool: &Tool, binding: &Binding, report: &Report) {
             return;
         }
     }
-    let by_wire_name = tool.restrictions.resembling(&binding.name);
+    let by_wire_name = tool.request.restrictions.resembling(&binding.name);
     let by_input_name = names.iter().flat_map(|name| {
-        let resembling = tool.restrictions.resembling(name);
+        let resembling = tool.request.restrictions.resembling(name);
         resembling.filter(|found| found.keys.is_key(name))
     });
     let Some(found) = by_wire_name
@@ -110,15 +111,16 @@ fn pointer_to(binding: &Binding) -> String {
 
 fn is_held(tool: &Tool, input_name: &str) -> bool {
     let by_its_place = tool
+        .request
         .inputs()
         .any(|(binding, input)| binding.is_restricted() && input.path.is_key(input_name));
-    let mut in_body = tool.body_restrictions.iter();
+    let mut in_body = tool.request.body_restrictions.iter();
     by_its_place || in_body.any(|rule| rule.input.is_key(input_name))
 }
 
 /// An inherited one need not fit the heir's grants.
 pub fn unused_restrictions(tools: &[Tool], restrictions: &Restrictions, report: &Report) {
-    let has_unread_path = tools.iter().any(|tool| tool.path.span == Span::default());
+    let has_unread_path = tools.iter().any(|tool| tool.request.path.value.is_stand_in);
     if has_unread_path || tools.is_empty() {
         return;
     }
@@ -150,7 +152,10 @@ pub fn unused_restrictions(tools: &[Tool], restrictions: &Restrictions, report: 
             "`restrict` names {}, which is no path placeholder or query parameter of any tool",
             quoted(name)
         );
-        let help = if tools.iter().all(|tool| tool.target.mcp().is_some()) {
+        let help = if tools
+            .iter()
+            .all(|tool| tool.request.operation.mcp().is_some())
+        {
             "an MCP tool has only a body, so name a granted tool's argument in a child, as in `{ body \"path\" }`".into()
         } else if count < MAX_SUGGESTIONS {
             did_you_mean(name, known.iter().copied())

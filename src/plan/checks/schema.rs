@@ -6,10 +6,11 @@ use crate::plan::{Binding, Place, Tool, Undeclared, wire_name};
 
 pub fn check(tool: &Tool, report: &Report) {
     let whole_body = tool
+        .request
         .inputs()
         .find(|(binding, _)| binding.place == Place::WholeBody);
     let body_path = whole_body.map(|(_, input)| &input.path);
-    for pin in tool.fixed_bindings() {
+    for pin in tool.request.fixed_bindings() {
         check_pin_is_not_shown(tool, pin, body_path, report);
         if let Some(body_path) = body_path {
             check_pin_is_not_read(tool, pin, body_path, report);
@@ -19,7 +20,7 @@ pub fn check(tool: &Tool, report: &Report) {
 }
 
 pub fn schema_compiles(tool: &Tool, report: &Report) {
-    if let Some(schema) = &tool.declared
+    if let Some(schema) = &tool.request.declared
         && let Err(cause) = crate::base::json_schema::compile(&schema.value.document)
     {
         let message = format!("the input schema does not compile: {cause}");
@@ -41,11 +42,15 @@ fn check_pin_is_not_shown(
     let Some(Spanned {
         value: schema,
         span,
-    }) = &tool.declared
+    }) = &tool.request.declared
     else {
         return;
     };
-    let is_read = |name| tool.all_inputs().any(|input| input.top_key() == Some(name));
+    let is_read = |name| {
+        tool.request
+            .all_inputs()
+            .any(|input| input.top_key() == Some(name))
+    };
     let is_at_top = schema
         .property_names(&[])
         .any(|name| name == pin.name && !is_read(name));
@@ -62,7 +67,7 @@ fn check_pin_is_not_shown(
 
 /// An input inside a body that passes whole would always be refused for naming the pin.
 fn check_pin_is_not_read(tool: &Tool, pin: &Binding, body_path: &KeyPath, report: &Report) {
-    for (binding, input) in tool.inputs() {
+    for (binding, input) in tool.request.inputs() {
         if let Some([key, ..]) = input.path.strip_prefix(&**body_path)
             && pins_body_key(pin, key)
         {
@@ -81,11 +86,11 @@ fn check_inputs_are_shown(tool: &Tool, report: &Report) {
     let Some(Spanned {
         value: schema,
         span,
-    }) = &tool.declared
+    }) = &tool.request.declared
     else {
         return;
     };
-    for (binding, input) in tool.inputs() {
+    for (binding, input) in tool.request.inputs() {
         let Some(name) = input.top_key().filter(|name| !schema.declares(name)) else {
             continue;
         };
@@ -94,12 +99,12 @@ fn check_inputs_are_shown(tool: &Tool, report: &Report) {
             quoted(name)
         );
         let help = "add it to the schema's `properties`";
-        match tool.undeclared {
+        match tool.request.undeclared {
             Undeclared::Refused => report.clash(*span, binding.span, message, help),
             Undeclared::Dropped => report.warn(binding.span, message, help),
         }
     }
-    for input in &tool.free_inputs {
+    for input in &tool.request.free_inputs {
         if let Some(name) = input.value.top_key().filter(|name| !schema.declares(name)) {
             let message = format!("the input schema does not show the input {}", quoted(name));
             report.clash(

@@ -4,17 +4,22 @@ use crate::base::diagnostic::Report;
 use crate::plan::{AwsSigV4, Tool};
 
 pub fn check(tool: &Tool, report: &Report) {
-    let Some(auth) = tool.bindings.iter().find(|one| one.aws_sigv4().is_some()) else {
+    let Some(auth) = tool
+        .request
+        .bindings
+        .iter()
+        .find(|one| one.aws_sigv4().is_some())
+    else {
         return;
     };
-    if tool.target.mcp().is_some() {
+    if tool.request.operation.mcp().is_some() {
         report.error(
             auth.span,
             "requests to an MCP server cannot be signed",
             "use another scheme of `auth`",
         );
     }
-    for binding in &tool.bindings {
+    for binding in &tool.request.bindings {
         if AwsSigV4::reserves(binding.place, &binding.name) {
             report.clash(
                 auth.span,

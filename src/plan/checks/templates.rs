@@ -88,7 +88,7 @@ impl<'a> Checker<'a> {
                 "a path cannot leave a part out",
                 "remove `when`, and make the input required",
             );
-        } else if self.tool.is_always_given(&input.path) {
+        } else if self.tool.request.is_always_given(&input.path) {
             let message = format!(
                 "`when` does nothing, since {} is required",
                 quoted(&name.value)
@@ -130,10 +130,11 @@ impl<'a> Checker<'a> {
     }
 
     fn input(&self, name: &str, span: Span) -> Option<&'a Input> {
-        let input = self.tool.input_named(name);
+        let input = self.tool.request.input_named(name);
         if input.is_none() {
             let known: Vec<String> = self
                 .tool
+                .request
                 .all_inputs()
                 .map(|input| input.path.to_string())
                 .collect();
@@ -170,8 +171,9 @@ impl<'a> Checker<'a> {
     fn require_kind(&self, name: &str, kind: Kind, hole: &str, span: Span) {
         let Some(found) = self
             .tool
+            .request
             .input_named(name)
-            .map(|input| self.tool.kind_of(input))
+            .map(|input| self.tool.request.kind_of(input))
         else {
             return;
         };
@@ -188,7 +190,7 @@ impl<'a> Checker<'a> {
     }
 
     fn require_given(&self, input: &Input, span: Span) {
-        if self.tool.is_always_given(&input.path)
+        if self.tool.request.is_always_given(&input.path)
             || self.given.iter().any(|given| given.path == input.path)
         {
             return;
@@ -223,9 +225,9 @@ impl<'a> Checker<'a> {
                 continue;
             };
             self.require_given(input, span);
-            let element = self.tool.element_kind_of(input);
+            let element = self.tool.request.element_kind_of(input);
             let is_plain = matches!(element, Kind::Integer | Kind::Number | Kind::Boolean)
-                || self.tool.has_choices(input);
+                || self.tool.request.has_choices(input);
             if matches!(element, Kind::Object | Kind::Array) {
                 let message = format!(
                     "{} holds objects or lists, which have no form as text",
@@ -287,7 +289,7 @@ impl<'a> Checker<'a> {
                 .and_then(|bound| serde_json::Number::from_f64(bound.as_f64()?.abs()));
             size.is_some_and(|size| json::compare(&size, &limit).is_le())
         };
-        if self.tool.kind_of(input) != Kind::Integer
+        if self.tool.request.kind_of(input) != Kind::Integer
             || !is_near(&input.rule.minimum)
             || !is_near(&input.rule.maximum)
         {

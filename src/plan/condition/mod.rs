@@ -85,6 +85,10 @@ impl Condition {
             .filter_map(move |read| below(&read.path, variable))
     }
 
+    pub fn reads_claims(&self) -> bool {
+        self.paths_in("claims").next().is_some()
+    }
+
     pub fn needs_lookup(&self) -> bool {
         self.reads
             .iter()

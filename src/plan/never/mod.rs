@@ -5,14 +5,14 @@ mod pattern;
 mod reach;
 mod removal;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use http::Method;
 
 pub use pattern::PathPattern;
 pub use removal::Removal;
 
-use super::{Lineage, Tool};
+use super::{GraphqlKind, Lineage, Operation, RequestTemplate, Tool};
 use crate::base::diagnostic::{Report, Span, quoted};
 
 #[derive(Debug)]
@@ -48,8 +48,6 @@ pub struct GrantWords {
 #[derive(Debug, Default)]
 pub struct Denials {
     pub nevers: Vec<Never>,
-    /// By the span of the tool's name.
-    pub grants: HashMap<Span, GrantWords>,
     pub lineage: Lineage,
 }
 
@@ -57,7 +55,7 @@ impl Denials {
     /// False for an inherited tool that a `never` removes. Any other that matches is reported.
     pub(super) fn keeps(&self, tool: &Tool, report: &Report) -> bool {
         let span = tool.name.span;
-        let Some(grant) = self.grants.get(&span) else {
+        let Some(grant) = &tool.grant else {
             return true;
         };
         let name = quoted(tool.name());
@@ -94,7 +92,7 @@ impl Denials {
     }
 
     /// Most match no grant, as they should. So only a word that is nearly a grant's is in doubt.
-    pub(super) fn check_spelling(&self, report: &Report) {
+    pub(super) fn check_spelling(&self, tools: &[Tool], report: &Report) {
         for never in &self.nevers {
             let Some([verb, resource]) = &never.words else {
                 continue;
@@ -103,7 +101,7 @@ impl Denials {
                 own.as_ref()
                     .is_none_or(|own| own.eq_ignore_ascii_case(written))
             };
-            let grants = || self.grants.values();
+            let grants = || tools.iter().filter_map(|tool| tool.grant.as_ref());
             if grants().any(|one| is_same(verb, &one.verb) && is_same(resource, &one.resource)) {
                 continue;
             }
@@ -152,18 +150,22 @@ impl Never {
             words.is_some_and(|words| names::has_words(name, words))
         };
         by_words
-            || match tool.target.mcp() {
-                Some(upstream) => self.ops.contains(&upstream.name) || by_name(&upstream.name),
-                None => {
+            || match &tool.request.operation {
+                Operation::Mcp(upstream) => {
+                    self.ops.contains(&upstream.name) || by_name(&upstream.name)
+                }
+                Operation::Graphql(graphql) if graphql.kind == GraphqlKind::Mutation => {
+                    self.operations.iter().any(is_reached) || graphql.top_fields.iter().any(by_name)
+                }
+                Operation::Http(_) | Operation::Graphql(_) => {
                     self.operations.iter().any(is_reached)
-                        || tool.controls.mutations.iter().any(by_name)
                 }
             }
     }
 }
 
 impl Operations {
-    fn can_be_reached_by(&self, request: &Tool) -> bool {
+    fn can_be_reached_by(&self, request: &RequestTemplate) -> bool {
         let has_method = |method: &Method| names::may_count_as(request, method);
         let has_path = |path: &PathPattern| reach::can_match(request, path);
         (self.methods.is_empty() || self.methods.iter().any(has_method))

@@ -2,7 +2,7 @@
 
 use http::Method;
 
-use crate::plan::{Binding, Fill, METHOD_KEY, NameSet, Place, Template, Tool};
+use crate::plan::{Binding, Fill, METHOD_KEY, NameSet, Place, RequestTemplate, Template};
 
 /// Frameworks take the method from one of these parameters.
 const METHOD_KEYS: [&str; 6] = [
@@ -14,7 +14,7 @@ const METHOD_KEYS: [&str; 6] = [
     "X-Method-Override",
 ];
 
-pub fn may_count_as(request: &Tool, method: &Method) -> bool {
+pub fn may_count_as(request: &RequestTemplate, method: &Method) -> bool {
     let keys = NameSet::of(METHOD_KEYS);
     let names_method = |binding: &Binding| match &binding.fill {
         Fill::Pin(value) => value.to_string().to_uppercase().contains(method.as_str()),
@@ -26,7 +26,7 @@ pub fn may_count_as(request: &Tool, method: &Method) -> bool {
         Place::Path | Place::Header | Place::Cookie => false,
     };
     let mut bindings = request.bindings.iter();
-    request.method == method || bindings.any(|one| overrides(one) && names_method(one))
+    request.method() == method || bindings.any(|one| overrides(one) && names_method(one))
 }
 
 /// For a body that is written as one text.

@@ -8,31 +8,34 @@ use serde_json::Value;
 use super::pattern::{PathPattern, Token, advance, literal};
 use crate::base::json;
 use crate::base::json_schema::Kind;
-use crate::plan::{BaseUrl, Binding, Fill, Piece, Place, Style, Tool};
+use crate::plan::{BaseUrl, Binding, Fill, Piece, Place, RequestTemplate, Style};
 
-pub fn can_match(tool: &Tool, pattern: &PathPattern) -> bool {
-    let written = &tool.path.value.pieces;
-    let stripped = without_parameters(tool);
+pub fn can_match(request: &RequestTemplate, pattern: &PathPattern) -> bool {
+    let written = &request.path.value.pieces;
+    let stripped = without_parameters(request);
     pattern.0.iter().any(|tokens| {
-        let starts = prefixes(&tool.base_url).into_iter();
+        let starts = prefixes(&request.base_url).into_iter();
         let starts = starts.flat_map(|prefix| advance(tokens, 0, &literal(&tidy(&prefix))));
         let starts: BTreeSet<usize> = starts.collect();
         let ends_there =
-            |pieces| walk(tool, pieces, tokens, starts.clone()).contains(&tokens.len());
+            |pieces| walk(request, pieces, tokens, starts.clone()).contains(&tokens.len());
         ends_there(written) || (stripped != *written && ends_there(&stripped))
     })
 }
 
 /// The path as Java's servers read it: in each segment, what follows a `;` is no part of it.
-fn without_parameters(tool: &Tool) -> Vec<Piece> {
+fn without_parameters(request: &RequestTemplate) -> Vec<Piece> {
     let is_matrix = |name: &String| {
-        let mut in_path = tool.bindings.iter().filter(|one| one.place == Place::Path);
+        let mut in_path = request
+            .bindings
+            .iter()
+            .filter(|one| one.place == Place::Path);
         in_path.any(|one| one.name == *name && matches!(one.style, Style::Matrix { .. }))
     };
     let mut pieces = Vec::new();
     let mut text = String::new();
     let mut is_in_parameters = false;
-    for piece in &tool.path.value.pieces {
+    for piece in &request.path.value.pieces {
         match piece {
             Piece::Text(written) => {
                 for character in tidy(written).chars() {
@@ -76,7 +79,7 @@ fn tidy(text: &str) -> String {
 
 /// The positions in `pattern` where the tool's path can end.
 fn walk(
-    tool: &Tool,
+    request: &RequestTemplate,
     pieces: &[Piece],
     pattern: &[Token],
     mut positions: BTreeSet<usize>,
@@ -99,7 +102,7 @@ fn walk(
                 }
             }
             Piece::Placeholder(name) => {
-                let placeholder = Placeholder::of(tool, name);
+                let placeholder = Placeholder::of(request, name);
                 next.extend(
                     positions
                         .iter()
@@ -113,7 +116,7 @@ fn walk(
 }
 
 struct Placeholder<'t> {
-    tool: &'t Tool,
+    request: &'t RequestTemplate,
     /// Only where its checks tell what the path will hold.
     checked: Option<&'t Binding>,
     /// For each thing that is known of its values, the forms that one may take.
@@ -121,8 +124,8 @@ struct Placeholder<'t> {
 }
 
 impl<'t> Placeholder<'t> {
-    fn of(tool: &'t Tool, name: &str) -> Self {
-        let mut bindings = tool.bindings.iter();
+    fn of(request: &'t RequestTemplate, name: &str) -> Self {
+        let mut bindings = request.bindings.iter();
         let binding = bindings.find(|binding| binding.place == Place::Path && binding.name == name);
         let spans_segments = binding.is_some_and(|binding| binding.style == Style::Segments);
         let anything = if spans_segments {
@@ -134,10 +137,10 @@ impl<'t> Placeholder<'t> {
         // Another style adds to the value, and a list is several values.
         let binding = binding.filter(|binding| {
             let is_plain = spans_segments || binding.style == Style::default_in(Place::Path);
-            let is_list = |input| tool.kind_of(input).covers(Kind::Array);
+            let is_list = |input| request.kind_of(input).covers(Kind::Array);
             is_plain && !binding.input().is_some_and(is_list)
         });
-        let listed = binding.and_then(|binding| listed_values(tool, binding));
+        let listed = binding.and_then(|binding| listed_values(request, binding));
         if let Some(values) = &listed {
             let stripped = values
                 .iter()
@@ -158,7 +161,7 @@ impl<'t> Placeholder<'t> {
             }
         }
         Self {
-            tool,
+            request,
             checked: binding.filter(|_| listed.is_none()),
             bounds,
         }
@@ -193,7 +196,7 @@ impl<'t> Placeholder<'t> {
             return false;
         }
         let number = json::parse(text).ok().filter(Value::is_number);
-        if matches!(self.tool.kind_of(input), Kind::Integer | Kind::Number) && number.is_none() {
+        if matches!(self.request.kind_of(input), Kind::Integer | Kind::Number) && number.is_none() {
             return false;
         }
         let Ok(validator) = input.validator() else {
@@ -214,13 +217,13 @@ impl<'t> Placeholder<'t> {
 }
 
 /// All that a placeholder can be, if the definition lists it.
-fn listed_values(tool: &Tool, binding: &Binding) -> Option<Vec<String>> {
+fn listed_values(request: &RequestTemplate, binding: &Binding) -> Option<Vec<String>> {
     let values: Vec<&Value> = match &binding.fill {
         Fill::Pin(value) => vec![value],
         Fill::Input(input) => match &input.rule.choices {
             Some(choices) => choices.iter().collect(),
             None => {
-                let schema = tool.declared_schema()?.property(&input.path)?;
+                let schema = request.declared_schema()?.property(&input.path)?;
                 schema["enum"].as_array()?.iter().collect()
             }
         },

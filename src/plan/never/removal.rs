@@ -17,7 +17,7 @@ impl Denials {
     pub(in crate::plan) fn removal_of(&self, tool: &Tool) -> Removal {
         let span = tool.name.span;
         let removes = |never: &Never| {
-            let grant = self.grants.get(&span);
+            let grant = tool.grant.as_ref();
             // One of the tool's own bases has been overridden.
             !self.lineage.is_base_of(never.span.file, span.file)
                 && grant.is_some_and(|grant| never.matches(tool, grant))

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::reader::{Entry, Skipped};
 use super::tally::shortened;
 use super::timeline::show_time;
-use super::verdict::{Verdict, judge, reads_claims};
+use super::verdict::{Verdict, judge};
 use crate::base::diagnostic::listed;
 use crate::plan::{Plan, Tool};
 
@@ -133,7 +133,7 @@ fn guards_beyond_input(tool: &Tool) -> Vec<String> {
         guards.push(format!("lookup {}", lookup.name.value));
     }
     for condition in &tool.controls.conditions {
-        if condition.needs_lookup() || reads_claims(condition) {
+        if condition.needs_lookup() || condition.reads_claims() {
             guards.push(format!("require {}", condition.expression.value));
         }
     }

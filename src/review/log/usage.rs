@@ -90,7 +90,10 @@ impl<'p> Usage<'p> {
 
 impl<'p> ToolUsage<'p> {
     fn new(tool: &'p Tool) -> Self {
-        let named = tool.all_inputs().filter(|input| !input.path.is_empty());
+        let named = tool
+            .request
+            .all_inputs()
+            .filter(|input| !input.path.is_empty());
         Self {
             tool,
             allowed: 0,

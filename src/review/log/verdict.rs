@@ -6,9 +6,10 @@ use serde_json::Value;
 
 use super::tally::shortened;
 use crate::base::diagnostic::quoted;
-use crate::base::json::{self, Object};
-use crate::call::request::{self, Facts, Purpose, Refusal, Request, SourceValue, SourceValues};
-use crate::plan::{Condition, Fill, Tool};
+use crate::base::json;
+use crate::call::request::{Refusal, Request};
+use crate::call::sequence::DryRun;
+use crate::plan::Tool;
 
 pub enum Verdict {
     Same,
@@ -37,49 +38,7 @@ pub fn takes(tool: &Tool, input: &Value, time: SystemTime) -> bool {
 }
 
 fn build(tool: &Tool, input: &Value, time: SystemTime) -> Result<Request, Refusal> {
-    let values = names_of_sources(tool);
-    let claims = Object::new();
-    let facts = Facts {
-        now: time,
-        sources: &values.by_hole,
-        ..Facts::new(Purpose::DryRun, &claims)
-    };
-    let (prepared, mut refusal) = request::build_anyway(tool, input, &facts);
-    // A log holds no claims, so such a condition fails for want of them.
-    for condition in &tool.controls.conditions {
-        if reads_claims(condition) {
-            let problems = &mut refusal.problems;
-            problems.retain(|problem| problem.message != condition.message);
-        }
-    }
-    refusal.or(prepared)?.assemble(&values)
-}
-
-pub fn reads_claims(condition: &Condition) -> bool {
-    condition.paths_in("claims").next().is_some()
-}
-
-fn names_of_sources(tool: &Tool) -> SourceValues<'_> {
-    let mut values = SourceValues {
-        base_url: tool.base_url.to_string().into(),
-        masked_base_url: None,
-        by_binding: Vec::new(),
-        by_hole: Vec::new(),
-        signer: None,
-    };
-    for binding in &tool.bindings {
-        if let Fill::SourcedPin(_) | Fill::Credential(_) = binding.fill {
-            let names: Vec<String> = binding.sources().map(ToString::to_string).collect();
-            let mask = SourceValue::Mask(format!("<{}>", names.join(", ")));
-            values.by_binding.push((binding, mask));
-            continue;
-        }
-        for pin in binding.sourced_pins() {
-            let mask = SourceValue::Mask(format!("<{}>", pin.value));
-            values.by_hole.push((pin, mask));
-        }
-    }
-    values
+    DryRun::offline(tool, input, time).into_request()
 }
 
 fn reason(refusal: &Refusal) -> String {

@@ -99,7 +99,7 @@ impl GrantEditor<'_> {
 
     fn edit_variables(&self, graphql: &Node, editor: &mut Editor<'_>) {
         let mut added = Vec::new();
-        let inputs = self.tool.inputs();
+        let inputs = self.tool.request.inputs();
         for (_, input) in inputs.filter(|(binding, _)| is_variable(self.tool, binding)) {
             let Some(change) = self.find_change(|one| one.path == input.path) else {
                 continue;
@@ -122,7 +122,7 @@ impl GrantEditor<'_> {
 
     /// The inputs that come from a path or from the description, and that the grant does not name.
     fn declare_implied_inputs(&self, editor: &mut Editor<'_>) {
-        let inputs = self.tool.inputs();
+        let inputs = self.tool.request.inputs();
         let implied: Vec<(&Binding, Option<&Change<'_>>)> = inputs
             .filter(|(binding, _)| !is_variable(self.tool, binding))
             .filter(|(_, input)| !input.path.is_empty() && !self.is_named(input))

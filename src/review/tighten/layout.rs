@@ -100,10 +100,14 @@ pub fn is_name_of(value: &Spanned<Value>, tool: &Tool, input: &Input) -> bool {
 }
 
 fn span_of(tool: &Tool, input: &Input) -> Option<Span> {
-    match tool.inputs().find(|(_, other)| other.path == input.path) {
+    match tool
+        .request
+        .inputs()
+        .find(|(_, other)| other.path == input.path)
+    {
         Some((binding, _)) => Some(binding.span),
         None => {
-            let mut free = tool.free_inputs.iter();
+            let mut free = tool.request.free_inputs.iter();
             free.find(|other| other.value.path == input.path)
                 .map(|other| other.span)
         }

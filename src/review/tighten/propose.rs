@@ -116,10 +116,11 @@ fn remove_tool<'p>(usage: &ToolUsage<'p>, total: u64) -> Change<'p> {
 fn input_to_require<'p>(usage: &ToolUsage<'p>) -> Option<&'p Input> {
     let in_body = usage
         .tool
+        .request
         .inputs()
         .filter(|(binding, _)| binding.place.is_body());
     let in_body: Vec<&Input> = in_body.map(|(_, input)| input).collect();
-    if !usage.tool.has_optional_body() || in_body.iter().any(|input| input.required) {
+    if !usage.tool.request.has_optional_body() || in_body.iter().any(|input| input.required) {
         return None;
     }
     let always_given = usage
@@ -136,14 +137,18 @@ fn remove_inputs<'p>(usage: &ToolUsage<'p>) -> Vec<Change<'p>> {
     let unused: Vec<&Input> = usage.unused_inputs().collect();
     let is_unused = |input: &Input| unused.iter().any(|other| other.path == input.path);
     // A grant with no field left would send no body, where it sent an empty one.
-    let mut in_body = tool.bindings.iter().filter(|one| one.place.is_body());
-    let needs_fields =
-        !tool.has_optional_body() && in_body.all(|binding| binding.input().is_some_and(is_unused));
+    let mut in_body = tool
+        .request
+        .bindings
+        .iter()
+        .filter(|one| one.place.is_body());
+    let needs_fields = !tool.request.has_optional_body()
+        && in_body.all(|binding| binding.input().is_some_and(is_unused));
     let mut changes = Vec::new();
-    for (binding, input) in tool.inputs() {
+    for (binding, input) in tool.request.inputs() {
         if input.path.len() == 1
             && is_unused(input)
-            && !tool.always_needs(binding)
+            && !tool.request.always_needs(binding)
             && !is_variable(tool, binding)
             && !(binding.place.is_body() && needs_fields)
         {
@@ -166,6 +171,7 @@ fn hold_inputs<'p>(
 ) -> Vec<Change<'p>> {
     let mut changes = Vec::new();
     for input in tool
+        .request
         .all_inputs()
         .filter(|input| file.can_check(tool, input))
     {
@@ -197,13 +203,16 @@ fn bound(tool: &Tool, input: &Input, numbers: &Numbers) -> Option<(Action, Strin
         lowest, highest, ..
     } = numbers;
     let name = input.top_key()?;
-    let mut places = tool.inputs().filter(|(_, other)| other.path == input.path);
+    let mut places = tool
+        .request
+        .inputs()
+        .filter(|(_, other)| other.path == input.path);
     let is_identifier = names::is_identifier(name)
         || places.any(|(binding, _)| binding.place == Place::Path)
         || numbers.has_trend();
     if (is_identifier && !names::is_amount(name))
         || highest.max(-lowest) > MAX_AMOUNT
-        || tool.has_choices(input)
+        || tool.request.has_choices(input)
     {
         return None;
     }
@@ -266,7 +275,7 @@ fn enumerate(
 fn keywords(tool: &Tool, input: &Input, keyword: &str) -> Vec<Value> {
     let own = input.schema();
     let mut schemas = vec![&own];
-    if let Some(declared) = tool.declared_schema() {
+    if let Some(declared) = tool.request.declared_schema() {
         schemas.extend(declared.schemas_at(&input.path));
     }
     let found = schemas.into_iter().filter_map(|schema| schema.get(keyword));

@@ -41,18 +41,13 @@ pub fn rewrite(
         move_paths(file.wrap(), way_back, &mut editor);
     }
     let removals: Vec<&Change<'_>> = changes.iter().filter(|one| one.removes_tool()).collect();
-    remove_tools(file, plan, &removals, &mut editor);
+    remove_tools(file, &removals, &mut editor);
     let removed = removals.iter().map(|change| change.tool.name()).collect();
     remove_leftovers(file, plan, &removed, &mut editor);
     editor.finish()
 }
 
-fn remove_tools(
-    file: &Guardfile<'_>,
-    plan: &Plan,
-    removals: &[&Change<'_>],
-    editor: &mut Editor<'_>,
-) {
+fn remove_tools(file: &Guardfile<'_>, removals: &[&Change<'_>], editor: &mut Editor<'_>) {
     let mut comments = Vec::new();
     let mut nevers = Vec::new();
     for change in removals {
@@ -62,7 +57,7 @@ fn remove_tools(
             editor.comment_out(grant.start());
         }
         // Without the grant that replaced it, a base's would be back.
-        if let Some(words) = plan.grants.get(&change.tool.name.span)
+        if let Some(words) = &change.tool.grant
             && (grant.is_none() || words.replaces_grant)
         {
             comments.push(change.comment());

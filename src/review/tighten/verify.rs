@@ -8,7 +8,9 @@ use super::layout::Guardfile;
 use super::rewrite::rewrite;
 use crate::formats::load;
 use crate::plan::{Plan, Tool};
-use crate::review::diff::{Effect, Folders, diff};
+use crate::review::compare::change::Effect;
+use crate::review::compare::folders::Folders;
+use crate::review::diff::diff;
 use crate::review::log::{self, Entry, Verdict};
 
 pub struct Verifier<'a> {

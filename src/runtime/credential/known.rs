@@ -7,7 +7,9 @@ use super::values::{add_token, read_basic, read_pin};
 use super::{base_url, signing, source};
 use crate::call::caller::Caller;
 use crate::call::mask::Masker;
-use crate::plan::{BaseUrl, Binding, Credential, Fill, Plan, Source, SourcedPin, Sources, Tool};
+use crate::plan::{
+    BaseUrl, Binding, Credential, Fill, Plan, RequestTemplate, Source, SourcedPin, Sources, Tool,
+};
 
 pub struct KnownSecrets {
     /// Those that can be read at any time, without running a program or waiting on a pipe.
@@ -42,7 +44,7 @@ impl KnownSecrets {
                     Secret::BaseUrl(tool.base_url.clone()),
                 );
             }
-            for (_, pin) in tool.target.child_env() {
+            for (_, pin) in tool.operation.child_env() {
                 if pin.secret && pin.value.0.iter().all(is_passive) {
                     add(format!("{pin:?}"), Secret::Pin(pin.clone()));
                 }
@@ -94,11 +96,11 @@ impl KnownSecrets {
     }
 
     /// Adds the secrets that `tool` has not read itself. One that is missing fails no call.
-    pub async fn add_to(&self, masker: &mut Masker, tool: &Tool, caller: &Caller) {
+    pub async fn add_to(&self, masker: &mut Masker, request: &RequestTemplate, caller: &Caller) {
         for secret in self
             .readable
             .iter()
-            .filter(|secret| !secret.is_read_by(tool))
+            .filter(|secret| !secret.is_read_by(request))
         {
             Box::pin(secret.add_to(masker, caller)).await;
         }
@@ -125,10 +127,10 @@ impl KnownSecrets {
 }
 
 impl Secret {
-    fn is_read_by(&self, tool: &Tool) -> bool {
+    fn is_read_by(&self, request: &RequestTemplate) -> bool {
         match self {
-            Self::BaseUrl(url) => *url == tool.base_url,
-            _ => tool.bindings.iter().any(|binding| self.fills(binding)),
+            Self::BaseUrl(url) => *url == request.base_url,
+            _ => request.bindings.iter().any(|binding| self.fills(binding)),
         }
     }
 

@@ -6,10 +6,9 @@ use crate::call::caller::Caller;
 use crate::call::mask::{MASK, MIN_DISTINCT_LENGTH, Masker};
 use crate::call::outcome::CallError;
 use crate::call::request::{SourceValue, SourceValues};
-use crate::plan::{Binding, Credential, Fill, SourcedPin, Tool};
+use crate::plan::{Binding, Credential, Fill, RequestTemplate, SourcedPin};
 
 /// Reads the values of one call.
-#[derive(Clone)]
 pub struct Resolver<'a> {
     pub caller: &'a Caller,
     pub tokens: &'a Tokens,
@@ -22,11 +21,14 @@ pub struct Resolver<'a> {
 }
 
 impl Resolver<'_> {
-    pub async fn resolve<'t>(&mut self, tool: &'t Tool) -> Result<SourceValues<'t>, CallError> {
+    pub async fn resolve<'t>(
+        &mut self,
+        request: &'t RequestTemplate,
+    ) -> Result<SourceValues<'t>, CallError> {
         let mut by_binding = Vec::new();
         let mut by_hole = Vec::new();
         let mut signer = None;
-        for binding in &tool.bindings {
+        for binding in &request.bindings {
             let mut found = Masker::default();
             let value = match &binding.fill {
                 Fill::Input(_) | Fill::Pin(_) => continue,
@@ -58,12 +60,12 @@ impl Resolver<'_> {
             self.keep(binding, found);
             by_binding.push((binding, SourceValue::Value(value)));
         }
-        let mut base_url = base_url::read(&tool.base_url, &mut self.masker).await?;
+        let mut base_url = base_url::read(&request.base_url, &mut self.masker).await?;
         // An MCP server's URL is the whole address, and servers tell `/mcp/` from `/mcp`.
-        if base_url.had_slash && tool.target.mcp().is_some() {
+        if base_url.had_slash && request.operation.mcp().is_some() {
             base_url.real.to_mut().push('/');
         }
-        for (name, pin) in tool.target.child_env() {
+        for (name, pin) in request.operation.child_env() {
             let value = read_pin(pin, self.caller, &mut self.masker).await?;
             if pin.secret {
                 // A child's log is masked line by line.
@@ -74,7 +76,9 @@ impl Resolver<'_> {
             }
             self.child_env.push((name.clone(), value));
         }
-        self.known.add_to(&mut self.masker, tool, self.caller).await;
+        self.known
+            .add_to(&mut self.masker, request, self.caller)
+            .await;
         Ok(SourceValues {
             base_url: base_url.real,
             masked_base_url: base_url.masked,
@@ -139,10 +143,10 @@ impl Resolver<'_> {
 }
 
 /// The same values for showing. No secret is read, and nothing fails for being unset.
-pub async fn resolve_masked<'t>(tool: &'t Tool, caller: &Caller) -> SourceValues<'t> {
+pub async fn resolve_masked<'t>(request: &'t RequestTemplate, caller: &Caller) -> SourceValues<'t> {
     let mut by_binding = Vec::new();
     let mut by_hole = Vec::new();
-    for binding in &tool.bindings {
+    for binding in &request.bindings {
         let shown = match &binding.fill {
             Fill::Input(_) | Fill::Pin(_) => continue,
             Fill::Template(_) => {
@@ -159,7 +163,7 @@ pub async fn resolve_masked<'t>(tool: &'t Tool, caller: &Caller) -> SourceValues
         by_binding.push((binding, shown));
     }
     SourceValues {
-        base_url: base_url::show(&tool.base_url).await,
+        base_url: base_url::show(&request.base_url).await,
         masked_base_url: None,
         by_binding,
         by_hole,

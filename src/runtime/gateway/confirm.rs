@@ -8,33 +8,16 @@ use super::digest::{add, add_value, digest};
 use crate::base::reason::Reason;
 use crate::call::caller::Caller;
 use crate::call::outcome::{CallError, Fingerprint, Question};
-use crate::call::request::{self, Facts, Prepared, Purpose, Refusal, SourceValue, SourceValues};
+use crate::call::request::{SourceValue, SourceValues};
+use crate::call::sequence::{Invocation, NeedsPerson};
 use crate::plan::{Binding, Source};
 use crate::runtime::credential;
 
-pub async fn question(
-    prepared: &Prepared<'_>,
-    values: &SourceValues<'_>,
-    input: &Value,
-    facts: Facts<'_>,
-    caller: &Caller,
-) -> Result<Question, CallError> {
-    let tool = prepared.tool;
-    prepared.assemble(values)?;
-    let masked = credential::resolve_masked(tool, caller).await;
-    let facts = Facts {
-        purpose: Purpose::Confirmation,
-        sources: &masked.by_hole,
-        ..facts
-    };
-    let readable = tool
-        .has_templates()
-        .then(|| request::build_anyway(tool, input, &facts).0);
-    let prepared = readable.as_ref().unwrap_or(prepared);
-    let shown = prepared
-        .assemble_anyway(&masked, &mut Refusal::default())
-        .to_string();
-    let fingerprint = fingerprint(prepared, values, input, caller, &shown);
+pub async fn question(needs: &NeedsPerson<'_>, call: Invocation<'_>, caller: &Caller) -> Question {
+    let tool = call.tool;
+    let request = needs.shown(&credential::resolve_masked(&tool.request, caller).await);
+    let shown = request.to_string();
+    let fingerprint = fingerprint(call, needs.sources(), caller, &shown, request.body());
     let message = tool
         .controls
         .confirm
@@ -49,7 +32,7 @@ pub async fn question(
             text.push(character);
         }
     }
-    Ok(Question { text, fingerprint })
+    Question { text, fingerprint }
 }
 
 /// A person's yes holds only for the very request that they saw.
@@ -62,20 +45,20 @@ pub fn check_unchanged(question: &Question, accepted: Fingerprint) -> Result<(),
 }
 
 fn fingerprint(
-    prepared: &Prepared<'_>,
+    call: Invocation<'_>,
     values: &SourceValues<'_>,
-    input: &Value,
     caller: &Caller,
     shown: &str,
+    body: Option<&[u8]>,
 ) -> Fingerprint {
     let mut hash = Sha256::new();
-    hash.update(digest(input));
-    for text in [caller.name(), prepared.tool.name(), shown, &values.base_url] {
+    hash.update(digest(call.input));
+    for text in [caller.name(), call.tool.name(), shown, &values.base_url] {
         add(&mut hash, text);
     }
     // A body that is not text is shown only by its size.
-    if let Some(body) = &prepared.body {
-        add(&mut hash, &body.bytes);
+    if let Some(body) = body {
+        add(&mut hash, body);
     }
     // These were read apart from those that are shown. A secret may be rotated meanwhile.
     let of_bindings = values
@@ -92,7 +75,7 @@ fn fingerprint(
         }
     }
     // Without a token, a caller is known only by the credential that they bring.
-    for source in prepared.tool.bindings.iter().flat_map(Binding::sources) {
+    for source in call.tool.request.bindings.iter().flat_map(Binding::sources) {
         if let Source::CallerHeader(name) = source
             && let Some(value) = caller.headers.get(name)
         {

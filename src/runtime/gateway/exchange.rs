@@ -1,5 +1,6 @@
 //! The requests of one call.
 
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
@@ -10,53 +11,77 @@ use super::record::{Record, Sending};
 use super::{Gateway, Service, budget, client, mcp_upstream, retry};
 use crate::base::url_encoding::encode;
 use crate::call::mask::MASK;
-use crate::call::outcome::{CallError, ErrorKind};
-use crate::call::request::{Prepared, Request, SourceValues};
+use crate::call::outcome::CallError;
+use crate::call::request::Request;
 use crate::call::response::Response;
-use crate::plan::{Binding, Target};
+use crate::call::sequence::Sendable;
+use crate::plan::{Binding, Operation, RequestTemplate, Shaping, Tool};
 use crate::runtime::credential::Resolver;
 use crate::runtime::traces::Upstream;
 
-pub struct Exchange<'a> {
+pub struct Exchange<'a, 'c> {
     pub gateway: &'a Gateway,
     pub service: &'a Service,
     pub record: &'a Record,
-    pub prepared: &'a Prepared<'a>,
-    pub resolver: Resolver<'a>,
-    pub values: SourceValues<'a>,
+    pub tool: &'a Tool,
+    /// The tool's own request, or that of one of its look-ups.
+    pub sendable: &'a mut Sendable<'c>,
+    pub is_lookup: bool,
+    pub resolver: &'a mut Resolver<'c>,
     /// What the audit log shows in place of a body that holds a secret.
     pub masked_body: Option<Bytes>,
-    pub is_lookup: bool,
 }
 
-impl Exchange<'_> {
-    pub fn request(&self) -> Result<Request, CallError> {
-        if !self.prepared.is_complete() {
-            return Err(CallError::new(
-                ErrorKind::Internal,
-                "tenon has not filled and checked all of the request.",
-            ));
+impl<'a, 'c> Exchange<'a, 'c> {
+    pub fn new(
+        record: &'a Record,
+        service: &'a Service,
+        tool: &'a Tool,
+        sendable: &'a mut Sendable<'c>,
+        resolver: &'a mut Resolver<'c>,
+    ) -> Self {
+        Self {
+            gateway: &record.gateway,
+            service,
+            record,
+            tool,
+            sendable,
+            is_lookup: false,
+            resolver,
+            masked_body: None,
         }
-        Ok(self.prepared.assemble(&self.values)?)
+    }
+
+    pub fn template(&self) -> &'c RequestTemplate {
+        self.sendable.prepared().request
+    }
+
+    /// The reply to a look-up is not the caller's, and no setting about results applies to it.
+    pub fn shaping(&self) -> &'a Shaping {
+        static NONE: LazyLock<Shaping> = LazyLock::new(Shaping::default);
+        if self.is_lookup {
+            &NONE
+        } else {
+            &self.tool.controls.shaping
+        }
+    }
+
+    fn is_repeatable(&self) -> bool {
+        self.is_lookup || self.tool.is_repeatable()
     }
 
     /// One request, with its retries. Each attempt waits its turn and is recorded first.
     pub async fn send(
         &self,
-        request: Request,
+        request: &Request,
         is_same_origin: bool,
     ) -> Result<Response, CallError> {
-        let tool = self.prepared.tool;
-        let max_retries = tool
-            .controls
-            .retries
-            .or(self.service.plan.retries)
-            .unwrap_or(crate::plan::DEFAULT_RETRIES);
+        let max_retries = self.service.plan.retries_of(self.tool);
         let mut retries = 0;
         let mut is_outcome_unknown = false;
         self.wait_for_turn().await?;
         loop {
-            let mut attempt = self.attempt(&request, is_same_origin, retries).await?;
+            let mut attempt = self.attempt(request, is_same_origin, retries).await?;
             if let Ok(response) = &mut attempt {
                 response.follows_unknown_outcome = is_outcome_unknown;
             }
@@ -66,7 +91,7 @@ impl Exchange<'_> {
                     && *pause < (self.record.deadline() - Instant::now()).mul_f64(0.9)
             };
             let Some(pause) =
-                retry::pause_after(&attempt, tool.is_repeatable(), retries).filter(fits)
+                retry::pause_after(&attempt, self.is_repeatable(), retries).filter(fits)
             else {
                 return attempt.map_err(|fault| fault.error);
             };
@@ -86,15 +111,19 @@ impl Exchange<'_> {
         is_same_origin: bool,
         retries: usize,
     ) -> Result<Result<Response, Fault>, CallError> {
-        let tool = self.prepared.tool;
+        let tool = self.tool;
         let masker = &self.resolver.masker;
         let before_sending = || {
-            let shows_host = is_same_origin && self.values.masked_base_url.is_none();
+            let shows_host = is_same_origin && self.sendable.sources.masked_base_url.is_none();
             let sending = Sending {
                 upstream: Upstream {
                     method: request.method(),
-                    mcp_tool: tool.target.mcp().map(|target| target.name.as_str()),
-                    base_url: shows_host.then_some(&self.values.base_url),
+                    mcp_tool: tool
+                        .request
+                        .operation
+                        .mcp()
+                        .map(|target| target.name.as_str()),
+                    base_url: shows_host.then_some(&self.sendable.sources.base_url),
                     is_lookup: self.is_lookup,
                     retries,
                 },
@@ -103,13 +132,13 @@ impl Exchange<'_> {
             self.record
                 .before_sending(&sending, || self.masked_url(request.url()), masker)
         };
-        let attempt = match &tool.target {
-            Target::Mcp(target) => {
+        let attempt = match &self.template().operation {
+            Operation::Mcp(target) => {
                 let context = mcp_upstream::Context {
                     record: self.record,
                     service: self.service,
                     tool,
-                    resolver: &self.resolver,
+                    resolver: self.resolver,
                 };
                 Box::pin(mcp_upstream::send(
                     &context,
@@ -119,11 +148,11 @@ impl Exchange<'_> {
                 ))
                 .await?
             }
-            Target::Http => {
+            Operation::Http(_) | Operation::Graphql(_) => {
                 let url = parse_unchanged(&request.url)?;
                 let client = self.resolver.clients.for_url(&url, is_same_origin).await?;
                 let mut outgoing = request.clone();
-                if is_same_origin && let Some(signer) = &self.values.signer {
+                if is_same_origin && let Some(signer) = &self.sendable.sources.signer {
                     signer.sign(&mut outgoing, SystemTime::now())?;
                 }
                 before_sending()?;
@@ -137,7 +166,7 @@ impl Exchange<'_> {
                     client,
                     outgoing,
                     url,
-                    tool.is_repeatable(),
+                    self.is_repeatable(),
                 )
                 .await
             }
@@ -152,8 +181,8 @@ impl Exchange<'_> {
         let mut shown = String::new();
         let mut rest = url;
         let mut is_own = true;
-        self.prepared.write_url(
-            &self.values,
+        self.sendable.prepared().write_url(
+            &self.sendable.sources,
             &mut Default::default(),
             |text, binding| match rest.strip_prefix(text) {
                 Some(after) if is_own => {
@@ -172,7 +201,7 @@ impl Exchange<'_> {
         binding: Option<&Binding>,
         is_first: bool,
     ) -> &'s str {
-        if is_first && let Some(masked) = &self.values.masked_base_url {
+        if is_first && let Some(masked) = &self.sendable.sources.masked_base_url {
             return masked;
         }
         match binding {
@@ -198,7 +227,7 @@ impl Exchange<'_> {
         } = self;
         let budget = &self.service.plan.budget;
         let caller = record.call.caller.name();
-        let windows = budget::windows_of(budget.limits_on(self.prepared.tool.name()), caller);
+        let windows = budget::windows_of(budget.limits_on(self.tool.name()), caller);
         if windows.is_empty() {
             return Ok(());
         }

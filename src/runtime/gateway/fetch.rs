@@ -10,29 +10,32 @@ use crate::call::response::Response;
 
 /// `page` is set for a page after the first. A rejected OAuth token is replaced once.
 pub async fn fetch(
-    exchange: &mut Exchange<'_>,
+    exchange: &mut Exchange<'_, '_>,
     page: Option<&PageQuery>,
 ) -> Result<Response, CallError> {
     let response = send(exchange, page).await?;
-    if let Some(signer) = &exchange.values.signer {
+    if let Some(signer) = &exchange.sendable.sources.signer {
         signer.add_signatures_to(&mut exchange.resolver.masker);
     }
     if response.status == StatusCode::UNAUTHORIZED
-        && Box::pin(exchange.resolver.renew(&mut exchange.values)).await?
+        && Box::pin(exchange.resolver.renew(&mut exchange.sendable.sources)).await?
     {
+        exchange.sendable.assemble_again()?;
         return Box::pin(send(exchange, page)).await;
     }
     Ok(response)
 }
 
-async fn send(exchange: &Exchange<'_>, page: Option<&PageQuery>) -> Result<Response, CallError> {
-    let mut request = exchange.request()?;
-    if let Some(page) = page {
-        request = request.for_page(page);
-    }
-    let tool = exchange.prepared.tool;
-    if tool.controls.follow_redirects && tool.method.is_safe() {
-        return Box::pin(redirect::follow(exchange, request)).await;
+async fn send(
+    exchange: &Exchange<'_, '_>,
+    page: Option<&PageQuery>,
+) -> Result<Response, CallError> {
+    let first = exchange.sendable.request();
+    let later = page.map(|page| first.clone().for_page(page));
+    let request = later.as_ref().unwrap_or(first);
+    let follows_redirects = exchange.tool.controls.follow_redirects && !exchange.is_lookup;
+    if follows_redirects && request.method.is_safe() {
+        return Box::pin(redirect::follow(exchange, request.clone())).await;
     }
     exchange.send(request, true).await
 }

@@ -125,7 +125,7 @@ fn session_headers(request: &Request) -> HeaderMap {
 
 /// Two callers who bring the same credential still get a session each.
 fn http_identity(context: &Context<'_>, url: &str, headers: &HeaderMap) -> [u8; 32] {
-    let bindings = context.tool.bindings.iter();
+    let bindings = context.tool.request.bindings.iter();
     let is_personal = bindings
         .filter(|binding| !binding.place.is_body())
         .any(Binding::is_personal);

@@ -29,7 +29,7 @@ pub enum End {
 }
 
 pub async fn fetch_all(
-    exchange: &mut Exchange<'_>,
+    exchange: &mut Exchange<'_, '_>,
     paginate: &Paginate,
     input: &Value,
 ) -> Result<Fetched, CallError> {
@@ -40,7 +40,7 @@ pub async fn fetch_all(
         return end.map(|_| Fetched::default());
     };
     reply_memory::reserve_for_reply(exchange.record, &response.body).await?;
-    let shaping = &exchange.prepared.tool.controls.shaping;
+    let shaping = exchange.shaping();
     let reply = response::shape(shaping, &response, &exchange.resolver.masker);
     let end = match end {
         Ok(end) => end,
@@ -61,7 +61,7 @@ pub async fn fetch_all(
 
 /// The last page that was read, with the items of all. For a look-up, which has no use for a part.
 pub async fn join(
-    exchange: &mut Exchange<'_>,
+    exchange: &mut Exchange<'_, '_>,
     paginate: &Paginate,
     first_page: Response,
 ) -> Result<(Response, End), CallError> {
@@ -133,14 +133,14 @@ fn incomplete(cause: &CallError, joined: &JoinedPages) -> CallError {
 }
 
 async fn follow(
-    exchange: &mut Exchange<'_>,
+    exchange: &mut Exchange<'_, '_>,
     paginate: &Paginate,
     input: &Value,
     mut response: Response,
     joined: &mut JoinedPages,
 ) -> Result<End, CallError> {
-    let shaping = &exchange.prepared.tool.controls.shaping;
-    let first = exchange.request()?;
+    let shaping = exchange.shaping();
+    let first = exchange.sendable.request().clone();
     let mut seen = HashSet::new();
     loop {
         response::judge(shaping, input, &response, &exchange.resolver.masker)?;
@@ -176,12 +176,12 @@ async fn follow(
     }
 }
 
-fn failure(exchange: &Exchange<'_>, problem: &str) -> CallError {
+fn failure(exchange: &Exchange<'_, '_>, problem: &str) -> CallError {
     CallError::new(ErrorKind::Upstream, exchange.resolver.masker.text(problem))
 }
 
 async fn add_page(
-    exchange: &Exchange<'_>,
+    exchange: &Exchange<'_, '_>,
     paginate: &Paginate,
     joined: &mut JoinedPages,
     page: &Page<'_>,
@@ -200,14 +200,14 @@ async fn add_page(
     let kept_bytes = footprint::while_reading(joined.bytes() + page.text.len());
     reply_memory::reserve(exchange.record, Use::Pages, kept_bytes).await?;
     joined.add(page);
-    let shaping = &exchange.prepared.tool.controls.shaping;
+    let shaping = exchange.shaping();
     joined.hides_total |= pages::hides_total(shaping, &json::raw_members(page.text));
     Ok(())
 }
 
 /// `None` after the last page.
 fn next_page(
-    exchange: &Exchange<'_>,
+    exchange: &Exchange<'_, '_>,
     paginate: &Paginate,
     first: &Request,
     joined: &JoinedPages,
@@ -224,7 +224,7 @@ fn next_page(
             let Some(link) = link else {
                 return Ok(None);
             };
-            match PageQuery::from_link(exchange.prepared.tool, first, &link) {
+            match PageQuery::from_link(exchange.template(), first, &link) {
                 Ok(next) => Ok(Some(next)),
                 Err(reason) => {
                     let problem = format!("The upstream's next link was not followed: {reason}.");
@@ -258,7 +258,7 @@ fn next_page(
 
 /// Gives up a little before the call's deadline, which would take the pages so far with it.
 async fn fetch_later_page(
-    exchange: &mut Exchange<'_>,
+    exchange: &mut Exchange<'_, '_>,
     page: &PageQuery,
 ) -> Result<Response, CallError> {
     let record = exchange.record;

@@ -10,12 +10,15 @@ use crate::plan::{Place, Tool};
 
 const MAX_REDIRECTS: usize = 5;
 
-pub async fn follow(exchange: &Exchange<'_>, mut request: Request) -> Result<Response, CallError> {
-    let tool = exchange.prepared.tool;
+pub async fn follow(
+    exchange: &Exchange<'_, '_>,
+    mut request: Request,
+) -> Result<Response, CallError> {
+    let tool = exchange.tool;
     let masker = &exchange.resolver.masker;
     let mut is_same_origin = true;
     for _ in 0..=MAX_REDIRECTS {
-        let response = exchange.send(request.clone(), is_same_origin).await?;
+        let response = exchange.send(&request, is_same_origin).await?;
         let Some(target) = response.redirect_target() else {
             return Ok(response);
         };
@@ -57,7 +60,7 @@ pub async fn follow(exchange: &Exchange<'_>, mut request: Request) -> Result<Res
 /// Secrets in the query go along within the origin, and are taken out beyond it.
 fn carry_query(tool: &Tool, from: &Url, to: &mut Url, is_same_origin: bool) {
     let is_secret = |name: &str| {
-        tool.bindings.iter().any(|binding| {
+        tool.request.bindings.iter().any(|binding| {
             binding.place == Place::Query && binding.name == name && binding.is_secret()
         })
     };
@@ -78,6 +81,7 @@ fn carry_query(tool: &Tool, from: &Url, to: &mut Url, is_same_origin: bool) {
 fn drop_fixed_headers(tool: &Tool, request: &mut Request) {
     request.headers.remove(http::header::COOKIE);
     for binding in tool
+        .request
         .bindings
         .iter()
         .filter(|binding| binding.place == Place::Header && binding.input().is_none())

@@ -10,17 +10,17 @@ use crate::call::outcome::{CallError, CallResult};
 use crate::call::response;
 use crate::plan::Binding;
 
-pub async fn obtain(mut exchange: Exchange<'_>, input: &Value) -> CallResult {
+pub async fn obtain(mut exchange: Exchange<'_, '_>, input: &Value) -> CallResult {
     let Exchange {
         gateway,
         record,
-        prepared,
+        tool,
         ..
     } = exchange;
-    let controls = &prepared.tool.controls;
+    let controls = &tool.controls;
     let mut cache_key = None;
     if let Some(ttl) = &controls.cache {
-        let key = key_of(&exchange, input)?;
+        let key = key_of(&exchange, input);
         if let Some(hit) = gateway.cache.get(&key, ttl.value) {
             reply_memory::reserve_for_reply(record, hit.bytes()).await?;
             record.note_cache_hit();
@@ -42,28 +42,28 @@ pub async fn obtain(mut exchange: Exchange<'_>, input: &Value) -> CallResult {
     Ok(fetched.reply)
 }
 
-fn key_of(exchange: &Exchange<'_>, input: &Value) -> Result<cache::Key, CallError> {
-    let tool = exchange.prepared.tool;
+fn key_of(exchange: &Exchange<'_, '_>, input: &Value) -> cache::Key {
+    let tool = exchange.tool;
     // `fail-when` can read the input, so one request can have different verdicts.
     let judged_input = match &tool.controls.shaping.fail_when {
         Some(fail_when) if fail_when.query.value.text.contains('$') => Some(input),
         _ => None,
     };
-    let request = exchange.request()?;
-    let is_exchanged = tool.bindings.iter().any(Binding::exchanges_token);
-    Ok(cache::Key::of(
+    let request = exchange.sendable.request();
+    let is_exchanged = tool.request.bindings.iter().any(Binding::exchanges_token);
+    cache::Key::of(
         &exchange.service.hash,
         tool.name(),
         is_exchanged.then(|| exchange.resolver.caller.name()),
-        &request,
-        exchange.values.signer.as_ref(),
+        request,
+        exchange.sendable.sources.signer.as_ref(),
         judged_input,
-    ))
+    )
 }
 
-async fn fetch_one(exchange: &mut Exchange<'_>, input: &Value) -> Result<Fetched, CallError> {
+async fn fetch_one(exchange: &mut Exchange<'_, '_>, input: &Value) -> Result<Fetched, CallError> {
     let response = fetch(exchange, None).await?;
-    let tool = exchange.prepared.tool;
+    let tool = exchange.tool;
     let masker = &exchange.resolver.masker;
     if let Err(mut error) = response::judge(&tool.controls.shaping, input, &response, masker) {
         if let Some(advice) = retry::advice(&response, tool) {
@@ -72,7 +72,11 @@ async fn fetch_one(exchange: &mut Exchange<'_>, input: &Value) -> Result<Fetched
         return Err(error);
     }
     let mut reply = response::shape(&tool.controls.shaping, &response, masker)?;
-    if let Some(notice) = response::pages::notice(tool, || exchange.request().ok(), &response) {
+    if let Some(notice) = response::pages::notice(
+        tool,
+        || Some(exchange.sendable.request().clone()),
+        &response,
+    ) {
         reply.notices.push(masker.text(&notice).into_owned());
     }
     Ok(Fetched {

@@ -1,7 +1,8 @@
-//! The steps of one call: check the input, read the sources, ask a person, send, and record.
+//! One call from input to result: answers each step of its [sequence], sends the request, and ends the call.
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use bytes::Bytes;
 use futures_util::FutureExt;
@@ -14,8 +15,8 @@ use super::{Call, Confirmation, Entry, Gateway, Use, confirm, footprint, lookups
 use crate::call::caller::Caller;
 use crate::call::mask::Masker;
 use crate::call::outcome::{self, CallError, CallResult, ErrorKind, Fingerprint, Outcome};
-use crate::call::request::{self, Facts, Prepared, Purpose};
 use crate::call::response;
+use crate::call::sequence::{self, Allowed, Invocation, NeedsSources, Step};
 use crate::plan::Tool;
 use crate::runtime::credential::{self, Resolver};
 
@@ -105,8 +106,12 @@ async fn run(record: &Record, confirmation: Confirmation) -> Result<Outcome, Cal
         Entry::ServerInfo => return Ok(Outcome::Finished(Ok(catalog.info(caller)))),
     };
     let input = call.input.value.as_ref().map_err(Clone::clone)?;
-    let facts = Facts::new(Purpose::Send, &caller.identity.claims);
-    let mut prepared = prepare(tool, input, &facts, record).await?;
+    let invocation = Invocation {
+        tool,
+        input,
+        claims: Some(&caller.identity.claims),
+        now: SystemTime::now(),
+    };
     let mut resolver = Resolver {
         caller,
         tokens: &gateway.tokens,
@@ -115,49 +120,46 @@ async fn run(record: &Record, confirmation: Confirmation) -> Result<Outcome, Cal
         masker: Masker::default(),
         child_env: Vec::new(),
     };
-    let values = resolver.resolve(tool).await?;
-    record.note_secrets(&resolver.masker);
-    let mut replies = None;
-    if !tool.lookups.is_empty() {
-        // A look-up is made only for a call that nothing else refuses.
-        prepared.assemble(&values)?;
-        let lookups = lookups::make_all(record, service, tool, input, facts, &mut resolver);
-        replies = Some(Box::pin(lookups).await?);
-    }
-    let facts = Facts {
-        replies: replies.as_ref(),
-        ..facts
-    };
-    if !prepared.is_complete() {
-        prepared = request::build(
-            tool,
-            input,
-            &Facts {
-                sources: &values.by_hole,
-                ..facts
-            },
-        )?;
-    }
-    if tool.controls.confirm.is_some() || confirmation != Confirmation::NotAsked {
-        let question =
-            Box::pin(confirm::question(&prepared, &values, input, facts, caller)).await?;
-        let Confirmation::Accepted(accepted) = confirmation else {
-            return Ok(Outcome::NeedsConfirmation(question));
+    let mut reply_bytes = 0;
+    let mut step = Step::ReadSources(start(invocation, confirmation, record).await?);
+    let allowed = loop {
+        step = match step {
+            Step::ReadSources(needs) => {
+                let values = resolver.resolve(needs.request()).await?;
+                record.note_secrets(&resolver.masker);
+                needs.answer(values)?
+            }
+            Step::LookUp(mut needs) => {
+                let mut exchange =
+                    Exchange::new(record, service, tool, &mut needs.request, &mut resolver);
+                exchange.is_lookup = true;
+                let response = Box::pin(lookups::fetch_whole(&mut exchange, needs.lookup)).await?;
+                reply_bytes += footprint::Size::of(&response.body).as_reply();
+                let share = &call.input.share;
+                share
+                    .hold(Use::Pages, reply_bytes, record.deadline())
+                    .await?;
+                needs.answer(&response)?
+            }
+            Step::Confirm(needs) => {
+                let question = Box::pin(confirm::question(&needs, invocation, caller)).await;
+                let Confirmation::Accepted(accepted) = confirmation else {
+                    return Ok(Outcome::NeedsConfirmation(question));
+                };
+                confirm::check_unchanged(&question, accepted)?;
+                needs.accepted()
+            }
+            Step::Send(allowed) => break allowed,
         };
-        confirm::check_unchanged(&question, accepted)?;
-    }
-    let exchange = Exchange {
-        gateway,
-        service,
-        record,
-        prepared: &prepared,
-        resolver,
-        values,
-        masked_body: masked_body(record, tool, input, facts).await,
-        is_lookup: false,
     };
+
+    let notice = allowed.notice();
+    let masked_body = masked_body(record, tool, &allowed).await;
+    let mut request = allowed.into_request();
+    let mut exchange = Exchange::new(record, service, tool, &mut request, &mut resolver);
+    exchange.masked_body = masked_body;
     let mut result = reply::obtain(exchange, input).await;
-    if let Some(notice) = prepared.notice() {
+    if let Some(notice) = notice {
         outcome::reply_of(&mut result).notices.insert(0, notice);
     }
     if let Some(limit) = record.result_limit() {
@@ -167,41 +169,27 @@ async fn run(record: &Record, confirmation: Confirmation) -> Result<Outcome, Cal
     Ok(Outcome::Finished(result))
 }
 
-/// For the audit log, if a secret stands in the body. It is masked by its place, in any encoding.
-async fn masked_body(
-    record: &Record,
-    tool: &Tool,
-    input: &Value,
-    facts: Facts<'_>,
-) -> Option<Bytes> {
-    record
-        .gateway
-        .options
-        .audit
-        .as_ref()
-        .filter(|log| log.with_bodies)?;
-    tool.bindings
-        .iter()
-        .find(|binding| binding.place.is_body() && binding.is_secret())?;
-    let masked = Box::pin(credential::resolve_masked(tool, &record.call.caller)).await;
-    let (shown, _) = request::build_anyway(
-        tool,
-        input,
-        &Facts {
-            sources: &masked.by_hole,
-            ..facts
-        },
-    );
-    shown.body.map(|body| body.bytes)
+/// For the audit log, if a secret stands in the body.
+async fn masked_body(record: &Record, tool: &Tool, allowed: &Allowed<'_>) -> Option<Bytes> {
+    let audit = record.gateway.options.audit.as_ref();
+    audit.filter(|log| log.with_bodies)?;
+    let mut bindings = tool.request.bindings.iter();
+    bindings.find(|binding| binding.place.is_body() && binding.is_secret())?;
+    let masked = Box::pin(credential::resolve_masked(
+        &tool.request,
+        &record.call.caller,
+    ))
+    .await;
+    allowed.masked_body(&masked)
 }
 
-/// Builds the request where that holds up nobody, once there is memory for it.
-async fn prepare<'t>(
-    tool: &'t Tool,
-    value: &Value,
-    facts: &Facts<'_>,
+/// Checks the input where that holds up nobody, once there is memory for it.
+async fn start<'c>(
+    call: Invocation<'c>,
+    confirmation: Confirmation,
     record: &Record,
-) -> Result<Prepared<'t>, CallError> {
+) -> Result<NeedsSources<'c>, CallError> {
+    let tool = call.tool;
     let input = &record.call.input;
     let options = &record.gateway.options;
     let deadline = record.deadline();
@@ -210,7 +198,7 @@ async fn prepare<'t>(
         .share
         .hold(Use::Request, while_building, deadline)
         .await?;
-    let is_slow_to_check = tool.declared.as_ref().is_some_and(|schema| {
+    let is_slow_to_check = tool.request.declared.as_ref().is_some_and(|schema| {
         !schema.value.is_compiled() || input.size.containers > MAX_LIGHT_CONTAINERS
     });
     let has_loops = tool
@@ -224,13 +212,16 @@ async fn prepare<'t>(
     {
         offload::move_off_thread().await;
     }
-    let prepared = request::build(tool, value, facts)?;
+    let needs = sequence::start(call, confirmation != Confirmation::NotAsked)?;
 
     let logs_bodies = options.audit.as_ref().is_some_and(|log| log.with_bodies);
-    let bytes = footprint::of_request(&prepared, logs_bodies || tool.controls.confirm.is_some());
+    let bytes = footprint::of_request(
+        needs.prepared(),
+        logs_bodies || tool.controls.confirm.is_some(),
+    );
     input.share.hold(Use::Request, bytes, deadline).await?;
     if bytes > offload::MAX_LIGHT_BYTES {
         offload::move_off_thread().await;
     }
-    Ok(prepared)
+    Ok(needs)
 }

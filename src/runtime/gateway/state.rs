@@ -73,7 +73,9 @@ impl Gateway {
         let catalog = Arc::new(Catalog::new(definitions, self.options.ignore_proxies));
         self.catalog.store(catalog.clone());
         self.mcp_sessions.keep_children(|server| {
-            let mut targets = catalog.tools().filter_map(|tool| tool.target.mcp());
+            let mut targets = catalog
+                .tools()
+                .filter_map(|tool| tool.request.operation.mcp());
             targets.any(|target| target.server == *server)
         });
     }

@@ -50,8 +50,8 @@ impl Page<'_> {
 }
 
 fn route(tool: &Tool) -> String {
-    let path = tool.visible_path();
-    let verb = match tool.method.as_str() {
+    let path = tool.request.visible_path();
+    let verb = match tool.request.method().as_str() {
         "POST" => "create",
         "PUT" | "PATCH" => "update",
         "DELETE" => "delete",

@@ -67,7 +67,7 @@ pub fn seal(store: &Store, path: &Path, text: &str, plan: &Plan) -> Result<Vec<S
 /// Each by its place in the file, with its role and its value.
 fn plain_credentials(plan: &Plan) -> BTreeMap<Written, (&'static str, &str)> {
     let mut credentials = Vec::new();
-    for binding in plan.tools.iter().flat_map(|tool| &tool.bindings) {
+    for binding in plan.tools.iter().flat_map(|tool| &tool.request.bindings) {
         if let Fill::Credential(credential) = &binding.fill {
             credentials.extend(credential.secrets());
         }

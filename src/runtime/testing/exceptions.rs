@@ -47,7 +47,11 @@ async fn failing_without<'a>(
         return failing;
     };
     for &(tool, test) in trials {
-        let weakened = tool.with_restriction_replaced(restriction, Some(&wider));
+        let weakened = tool.changed(|tool| {
+            for request in tool.requests_mut() {
+                request.replace_restriction(restriction, Some(&wider));
+            }
+        });
         if fails(catalog, &weakened, test).await {
             failing.push((tool, test));
         }

@@ -1,6 +1,5 @@
 //! Runs the tests of a definition. No connection is opened, and no credential is read.
 
-mod checks;
 mod compare;
 mod exceptions;
 mod guards;
@@ -20,8 +19,9 @@ pub use verdict::Mismatch;
 use crate::base::diagnostic::quoted;
 use crate::formats::test_case::Test;
 use crate::plan::Tool;
+use crate::review::guards::Weakening;
 use crate::runtime::gateway::Catalog;
-use guards::{Guard, Part};
+use guards::WrittenGuard;
 use verdict::Subject;
 
 /// A test, with the tool that it names.
@@ -52,7 +52,7 @@ pub async fn run(catalog: &Catalog, test: &Test) -> Option<Mismatch> {
 /// Removes each guard in turn. The tests must all pass with every guard in place.
 pub async fn try_guards(catalog: &Catalog, tests: &[&Test], own_schemas: bool) -> GuardReport {
     let tests = TestsByTool::new(tests);
-    let all = guards::of(catalog.tools(), own_schemas);
+    let all = guards::of(catalog, own_schemas);
     let mut report = GuardReport {
         total: all.len(),
         untested: Vec::new(),
@@ -60,10 +60,10 @@ pub async fn try_guards(catalog: &Catalog, tests: &[&Test], own_schemas: bool) -
     for guard in all {
         let trials = tests.able_to_show(&guard);
         let mut untested = Vec::new();
-        if !is_missed(catalog, &guard.part, &trials).await {
-            untested.push(guard.part.to_string());
+        if !is_missed(catalog, &guard.weakening, &trials).await {
+            untested.push(guard.weakening.label.clone());
         }
-        if let Part::Restriction(restriction) = guard.part {
+        if let Some(restriction) = guard.weakening.restriction {
             report.total += restriction.except.globs.len();
             let name = quoted(&restriction.name);
             for glob in exceptions::untested(catalog, restriction, &trials).await {
@@ -72,7 +72,7 @@ pub async fn try_guards(catalog: &Catalog, tests: &[&Test], own_schemas: bool) -
         }
         for text in untested {
             report.untested.push(UntestedGuard {
-                kind: guard.part.kind(),
+                kind: guard.weakening.kind.name(),
                 guard: text,
                 tools: guard.tools.iter().map(|tool| tool.name().into()).collect(),
             });
@@ -84,9 +84,9 @@ pub async fn try_guards(catalog: &Catalog, tests: &[&Test], own_schemas: bool) -
     report
 }
 
-async fn is_missed(catalog: &Catalog, part: &Part<'_>, trials: &[Trial<'_>]) -> bool {
+async fn is_missed(catalog: &Catalog, weakening: &Weakening<'_>, trials: &[Trial<'_>]) -> bool {
     for of_one_tool in trials.chunk_by(|(a, _), (b, _)| a.name() == b.name()) {
-        let weakened = part.remove_from(of_one_tool[0].0);
+        let weakened = weakening.applied_to(of_one_tool[0].0);
         for (_, test) in of_one_tool {
             if fails(catalog, &weakened, test).await {
                 return true;
@@ -118,11 +118,11 @@ impl<'a> TestsByTool<'a> {
         Self(by_tool)
     }
 
-    fn able_to_show(&self, guard: &Guard<'a>) -> Vec<Trial<'a>> {
+    fn able_to_show(&self, guard: &WrittenGuard<'a>) -> Vec<Trial<'a>> {
         let mut trials = Vec::new();
         for &tool in &guard.tools {
             let tests = self.naming(tool.name()).iter();
-            let able = tests.filter(|test| guard.part.can_be_shown_by(test));
+            let able = tests.filter(|test| guards::can_show(test, guard.weakening.kind));
             trials.extend(able.map(|test| (tool, *test)));
         }
         trials

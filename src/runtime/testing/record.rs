@@ -53,7 +53,7 @@ pub async fn write_case(tool: &Tool, input: &Value, caller: &Caller) -> Result<S
     ));
     let (title, assertion) = match rehearse(tool, input, &caller, &given).await {
         Ok(sent) => {
-            if sent.was_asked_about() {
+            if sent.was_asked_about {
                 nodes.push("asks".into());
             }
             ("sends its request", sends(tool, &sent.request))
@@ -77,7 +77,7 @@ pub async fn write_case(tool: &Tool, input: &Value, caller: &Caller) -> Result<S
 /// The caller's headers that pins read, with a stand-in for each secret one.
 fn headers_to_write(tool: &Tool, caller: &Caller) -> Result<HeaderMap, String> {
     let mut headers = HeaderMap::new();
-    for pin in tool.bindings.iter().flat_map(Binding::sourced_pins) {
+    for pin in tool.request.bindings.iter().flat_map(Binding::sourced_pins) {
         for source in &pin.value.0 {
             match source {
                 Source::Literal(..) if pin.secret => {
@@ -97,7 +97,7 @@ fn headers_to_write(tool: &Tool, caller: &Caller) -> Result<HeaderMap, String> {
 }
 
 fn may_read_clock(tool: &Tool) -> bool {
-    let mut holes = tool.bindings.iter().flat_map(Binding::holes);
+    let mut holes = tool.request.bindings.iter().flat_map(Binding::holes);
     let mut conditions = tool.controls.conditions.iter();
     holes.any(|hole| matches!(hole, Hole::Time(_)))
         || conditions.any(|condition| condition.expression.value.contains("now"))
@@ -110,11 +110,14 @@ fn sends(tool: &Tool, request: &Request) -> String {
         node += &format!(" {}", json_string(&body));
     }
     let is_bound = |name: &str| {
-        tool.bindings.iter().any(|binding| match binding.place {
-            _ if binding.is_credential() => false,
-            Place::Header => binding.name.eq_ignore_ascii_case(name),
-            place => place == Place::Cookie && name == "cookie",
-        })
+        tool.request
+            .bindings
+            .iter()
+            .any(|binding| match binding.place {
+                _ if binding.is_credential() => false,
+                Place::Header => binding.name.eq_ignore_ascii_case(name),
+                place => place == Place::Cookie && name == "cookie",
+            })
     };
     let mut children = String::new();
     for (name, value) in request.headers().filter(|(name, _)| is_bound(name)) {

@@ -1,23 +1,27 @@
-//! The steps of a real call, each by the gateway's own function, with the test in the upstream's place.
+//! The sequence of a real call, with the test in the place of the sources, the upstream and the person.
+
+use std::time::SystemTime;
 
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, HeaderValue, StatusCode};
 use serde_json::Value;
 
 use super::stand_ins::StandIns;
-use crate::base::json::Object;
 use crate::call::caller::Caller;
 use crate::call::mask::Masker;
 use crate::call::outcome::{CallError, CallResult};
-use crate::call::request::{self, Facts, Purpose, Refusal, Request};
+use crate::call::request::{Refusal, Request};
 use crate::call::response::{self, Response};
+use crate::call::sequence::{self, Invocation, Step};
 use crate::formats::test_case::Given;
 use crate::plan::Tool;
-use crate::runtime::gateway::{parse_unchanged, read_lookup_reply};
+use crate::runtime::gateway::parse_unchanged;
 
 /// A call that nothing refused.
 pub struct Sent<'t> {
     pub request: Request,
+    /// A person had to accept it.
+    pub was_asked_about: bool,
     tool: &'t Tool,
     input: &'t Value,
     masker: Masker,
@@ -49,69 +53,51 @@ pub async fn rehearse<'t>(
     given: &Given,
 ) -> Result<Sent<'t>, Stop> {
     caller.check_scopes(tool)?;
-    let mut facts = Facts::new(Purpose::Send, &caller.identity.claims);
-    facts.now = given.now.unwrap_or(facts.now);
-    let mut prepared = request::build(tool, input, &facts)?;
+    let call = Invocation {
+        tool,
+        input,
+        claims: Some(&caller.identity.claims),
+        now: given.now.unwrap_or_else(SystemTime::now),
+    };
     let mut stand_ins = StandIns {
         given,
         caller,
         masker: Masker::default(),
     };
-    let values = stand_ins.resolve(tool).await?;
-    let mut replies = None;
-    if !tool.lookups.is_empty() {
-        prepared.assemble(&values)?;
-        replies = Some(answer_lookups(tool, input, facts, &mut stand_ins).await?);
-    }
-    if !prepared.is_complete() {
-        let facts = Facts {
-            sources: &values.by_hole,
-            replies: replies.as_ref(),
-            ..facts
+    let mut was_asked_about = false;
+    let mut step = Step::ReadSources(sequence::start(call, false)?);
+    let request = loop {
+        step = match step {
+            Step::ReadSources(needs) => {
+                let values = stand_ins.resolve(needs.request()).await?;
+                needs.answer(values)?
+            }
+            Step::LookUp(needs) => {
+                parse_unchanged(needs.request.request().url())?;
+                let name = &needs.lookup.name.value;
+                let Some((status, body)) = given.lookups.get(name) else {
+                    return Err(Stop::Unanswered(name.clone()));
+                };
+                needs.answer(&json_response(*status, body))?
+            }
+            Step::Confirm(needs) => {
+                was_asked_about = true;
+                needs.accepted()
+            }
+            Step::Send(allowed) => break allowed.into_request().request().clone(),
         };
-        prepared = request::build(tool, input, &facts)?;
-    }
-    let request = prepared.assemble(&values)?;
+    };
     parse_unchanged(request.url())?;
     Ok(Sent {
         request,
+        was_asked_about,
         tool,
         input,
         masker: stand_ins.masker,
     })
 }
 
-async fn answer_lookups(
-    tool: &Tool,
-    input: &Value,
-    facts: Facts<'_>,
-    stand_ins: &mut StandIns<'_>,
-) -> Result<Value, Stop> {
-    let mut replies = Value::Object(Object::new());
-    for lookup in &tool.lookups {
-        let values = stand_ins.resolve(&lookup.request).await?;
-        let facts = Facts {
-            sources: &values.by_hole,
-            replies: Some(&replies),
-            ..facts
-        };
-        let request = request::build(&lookup.request, input, &facts)?.assemble(&values)?;
-        parse_unchanged(request.url())?;
-        let name = &lookup.name.value;
-        let Some((status, body)) = stand_ins.given.lookups.get(name) else {
-            return Err(Stop::Unanswered(name.clone()));
-        };
-        replies[name] = read_lookup_reply(lookup, &json_response(*status, body))?;
-    }
-    Ok(replies)
-}
-
 impl Sent<'_> {
-    /// Whether a person had to accept it.
-    pub fn was_asked_about(&self) -> bool {
-        self.tool.controls.confirm.is_some()
-    }
-
     /// What the model gets if the upstream answers with this JSON.
     pub fn result_of(&self, reply: &str) -> CallResult {
         let response = json_response(StatusCode::OK, reply);

@@ -8,7 +8,7 @@ use crate::call::mask::{MASK, Masker};
 use crate::call::outcome::CallError;
 use crate::call::request::{SourceValue, SourceValues};
 use crate::formats::test_case::Given;
-use crate::plan::{BaseUrl, Fill, Source, SourcedPin, Sources, Tool};
+use crate::plan::{BaseUrl, Fill, RequestTemplate, Source, SourcedPin, Sources};
 use crate::runtime::credential;
 
 /// For a base URL that the test does not give. Only its path is compared, and it has none.
@@ -21,10 +21,13 @@ pub struct StandIns<'a> {
 }
 
 impl StandIns<'_> {
-    pub async fn resolve<'t>(&mut self, tool: &'t Tool) -> Result<SourceValues<'t>, CallError> {
+    pub async fn resolve<'t>(
+        &mut self,
+        request: &'t RequestTemplate,
+    ) -> Result<SourceValues<'t>, CallError> {
         let mut by_binding = Vec::new();
         let mut by_hole = Vec::new();
-        for binding in &tool.bindings {
+        for binding in &request.bindings {
             match &binding.fill {
                 Fill::Input(_) | Fill::Pin(_) => {}
                 Fill::Template(_) => {
@@ -40,7 +43,7 @@ impl StandIns<'_> {
             }
         }
         Ok(SourceValues {
-            base_url: self.base_url(&tool.base_url).await?,
+            base_url: self.base_url(&request.base_url).await?,
             masked_base_url: None,
             by_binding,
             by_hole,

@@ -165,7 +165,7 @@ fn judge_sent(case: &Case, sent: &Sent<'_>) -> Result<(), Mismatch> {
         return Err(Mismatch::new(show_expected(case), got));
     }
     if let Some(asks) = *asks
-        && asks != sent.was_asked_about()
+        && asks != sent.was_asked_about
     {
         return Err(Mismatch::new(show_asking(asks), show_asking(!asks)));
     }

@@ -86,7 +86,7 @@ impl Handler {
         };
         // The others can send a question, progress or a challenge.
         let only_answers = tool.controls.confirm.is_none()
-            && tool.target.mcp().is_none()
+            && tool.request.operation.mcp().is_none()
             && identity.missing_scope(tool).is_none();
         only_answers.then_some(OrdinaryCall {
             message,

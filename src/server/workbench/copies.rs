@@ -39,11 +39,12 @@ fn absolute_path(service: &Service) -> Result<String, String> {
 
 /// The variables that the definition reads for this tool.
 pub fn variables_of(tool: &Tool) -> BTreeSet<&str> {
-    let of_base_url = match &*tool.base_url {
+    let of_base_url = match &*tool.request.base_url {
         BaseUrl::Sourced(sources) => sources.0.as_slice(),
         BaseUrl::Fixed(_) => &[],
     };
     let sources = tool
+        .request
         .bindings
         .iter()
         .flat_map(Binding::sources)
@@ -61,8 +62,8 @@ fn needs_http_caller(tool: &Tool) -> bool {
         binding.is_personal() || binding.holes().any(|hole| matches!(hole, Hole::Claim(_)))
     };
     let mut conditions = tool.controls.conditions.iter();
-    tool.bindings.iter().any(is_from_caller)
-        || conditions.any(|condition| condition.paths_in("claims").next().is_some())
+    tool.request.bindings.iter().any(is_from_caller)
+        || conditions.any(|condition| condition.reads_claims())
 }
 
 pub fn tenon_call(service: &Service, tool: &Tool, input: &Value) -> Offer {

@@ -13,14 +13,20 @@ use super::shell::{ENCODER, MAX_ARGUMENT, pasteable_text, quote};
 use crate::base::diagnostic::quoted;
 use crate::call::mask::MASK;
 use crate::call::request::{Request, SourceValue};
+use crate::call::sequence::DryRun;
 use crate::plan::{AwsSigV4, Binding, Credential, Fill, Plan, Sources, Tool};
-use crate::runtime::gateway::DryRun;
 
-pub fn curl(plan: &Plan, dry_run: &DryRun<'_>, url: &Marked, headers: &[Header]) -> Offer {
+pub fn curl(
+    plan: &Plan,
+    tool: &Tool,
+    dry_run: &DryRun<'_>,
+    url: &Marked,
+    headers: &[Header],
+) -> Offer {
     if let Some(obstacle) = obstacle(plan, dry_run) {
         return Err(obstacle.into());
     }
-    let (tool, request) = (dry_run.prepared.tool, &dry_run.request);
+    let request = &dry_run.request;
     let mut command = Command::default();
     let method = match request.method() {
         "HEAD" => "--head".into(),
@@ -53,7 +59,7 @@ fn obstacle(plan: &Plan, dry_run: &DryRun<'_>) -> Option<&'static str> {
         refusal,
         ..
     } = dry_run;
-    let bindings = || prepared.tool.bindings.iter();
+    let bindings = || prepared.request.bindings.iter();
     let has_buried_secret = |binding: &Binding| {
         binding.is_secret() && (binding.place.is_body() || variable_for(binding).is_none())
     };
@@ -68,7 +74,7 @@ fn obstacle(plan: &Plan, dry_run: &DryRun<'_>) -> Option<&'static str> {
     let is_hard_to_sign = bindings().filter_map(Binding::aws_sigv4).any(|aws| {
         request.url().contains('?') || (aws.service != "s3" && request.url().contains('%'))
     });
-    Some(if prepared.tool.target.mcp().is_some() {
+    Some(if prepared.request.operation.mcp().is_some() {
         "This tool calls an MCP server, which takes more than one plain request."
     } else if refusal.count() > 0 {
         "The call would be refused, so there is no request."
@@ -147,6 +153,7 @@ impl Command {
 
     fn add_header(&mut self, tool: &Tool, request: &Request, Header { name, value }: &Header) {
         let credential = tool
+            .request
             .bindings
             .iter()
             .find_map(|binding| match &binding.fill {

@@ -40,9 +40,12 @@ pub fn tools(catalog: &Catalog, caller: &Caller) -> Value {
         let description = entry.description();
         let summary = description.lines().next().unwrap_or_default();
         let (method, path) = match entry {
-            Entry::Tool(_, tool) => match tool.target.mcp() {
+            Entry::Tool(_, tool) => match tool.request.operation.mcp() {
                 Some(target) => ("MCP", format!("{} {}", McpTool::METHOD, target.name)),
-                None => (tool.method.as_str(), tool.path.value.to_string()),
+                None => (
+                    tool.request.method().as_str(),
+                    tool.request.path.value.to_string(),
+                ),
             },
             Entry::Withheld(_) | Entry::ServerInfo => ("", String::new()),
         };

@@ -11,11 +11,12 @@ use crate::base::json;
 use crate::base::reason::Reason;
 use crate::call::caller::Caller;
 use crate::call::request::{Prepared, Refusal, Request, SourceValues};
+use crate::call::sequence::DryRun;
 use crate::plan::{Format, Place, Tool};
-use crate::runtime::gateway::{DryRun, Service};
+use crate::runtime::gateway::{self, Service};
 
 pub async fn preview(service: &Service, tool: &Tool, input: &Value, caller: &Caller) -> Value {
-    let dry_run = DryRun::of(tool, input, caller).await;
+    let dry_run = gateway::dry_run(tool, input, caller).await;
     let DryRun {
         prepared,
         values,
@@ -54,7 +55,7 @@ pub async fn preview(service: &Service, tool: &Tool, input: &Value, caller: &Cal
     });
     shown["conditions"] = verdicts(tool, input, caller).await.into();
     let offers = [
-        ("curl", curl(&service.plan, &dry_run, &url, &headers)),
+        ("curl", curl(&service.plan, tool, &dry_run, &url, &headers)),
         ("command", copies::tenon_call(service, tool, input)),
         (
             "test",
@@ -76,19 +77,18 @@ pub async fn preview(service: &Service, tool: &Tool, input: &Value, caller: &Cal
 async fn verdicts(tool: &Tool, input: &Value, caller: &Caller) -> Vec<Value> {
     let mut verdicts = Vec::new();
     for condition in &tool.controls.conditions {
-        let alone = tool.changed(&|draft| {
-            draft
-                .controls
+        let alone = tool.changed(|tool| {
+            tool.controls
                 .conditions
                 .retain(|other| Arc::ptr_eq(other, condition))
         });
         let DryRun {
-            prepared, refusal, ..
-        } = DryRun::of(&alone, input, caller).await;
+            waiting, refusal, ..
+        } = gateway::dry_run(&alone, input, caller).await;
         let verdict = match refusal.problems.first() {
             Some(problem) if problem.rule == Reason::Require => "fails",
             Some(_) => "not reached",
-            None if prepared.unchecked.is_empty() => "holds",
+            None if waiting.is_empty() => "holds",
             None => "needs a look-up",
         };
         verdicts.push(json!({ "expression": condition.expression.value, "message": condition.message, "verdict": verdict }));
@@ -133,7 +133,8 @@ fn mark_headers(
 /// Takes the finished body apart, so that what is shown cannot differ from what is sent.
 fn mark_body(tool: &Tool, body: &[u8]) -> Marked {
     let in_body = || {
-        tool.bindings
+        tool.request
+            .bindings
             .iter()
             .filter(|binding| binding.place.is_body())
     };
@@ -147,7 +148,7 @@ fn mark_body(tool: &Tool, body: &[u8]) -> Marked {
             .or(callers)
     };
     let text = String::from_utf8_lossy(body);
-    let pieces = match tool.body.as_ref().map(|body| body.format) {
+    let pieces = match tool.request.body.as_ref().map(|body| body.format) {
         Some(Format::Json) if text.starts_with('{') => json_members(&text),
         Some(Format::Form) => text.split('&').filter_map(form_pair).collect(),
         Some(Format::Multipart) => {
@@ -213,11 +214,17 @@ fn find_dropped(
     dropped: &mut Vec<(String, String)>,
 ) {
     if tool
+        .request
         .all_inputs()
         .any(|input| input.path.as_slice() == path.as_slice())
     {
         return;
-    } else if !path.is_empty() && !tool.all_inputs().any(|input| input.path.starts_with(path)) {
+    } else if !path.is_empty()
+        && !tool
+            .request
+            .all_inputs()
+            .any(|input| input.path.starts_with(path))
+    {
         return dropped.push((path.join("."), value.to_string()));
     }
     for (key, member) in value

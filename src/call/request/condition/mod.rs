@@ -11,39 +11,32 @@ mod tests;
 mod value;
 mod variables;
 
-use super::facts::{Facts, Purpose};
+use std::cell::LazyCell;
+use std::sync::Arc;
+
+use super::facts::Facts;
 use super::input::Inputs;
 use super::refusal::Refusal;
 use crate::base::diagnostic::quoted;
 use crate::base::json::Position;
 use crate::base::reason::Reason;
 use crate::call::outcome::ErrorKind;
-use crate::plan::{Condition, Tool};
+use crate::plan::Condition;
 use compare::LookAlike;
 use evaluate::Evaluator;
 use steps::MAX_STEPS;
 use variables::Variables;
 
-/// Returns the messages of the conditions that must wait for a look-up.
-pub fn check(
-    tool: &Tool,
-    inputs: &Inputs<'_>,
-    facts: &Facts<'_>,
+pub fn check_conditions<'a>(
+    conditions: impl IntoIterator<Item = &'a Arc<Condition>>,
+    inputs: &'a Inputs<'a>,
+    facts: &'a Facts<'a>,
     refusal: &mut Refusal,
-) -> Vec<String> {
-    let mut waiting = Vec::new();
-    if facts.purpose == Purpose::Confirmation || tool.controls.conditions.is_empty() {
-        return waiting;
+) {
+    let variables = LazyCell::new(|| Variables::new(inputs, facts));
+    for condition in conditions {
+        check_one(condition, &variables, refusal);
     }
-    let variables = Variables::new(tool, inputs, facts);
-    for condition in &tool.controls.conditions {
-        if condition.needs_lookup() && facts.replies.is_none() {
-            waiting.push(condition.message.clone());
-        } else {
-            check_one(condition, &variables, refusal);
-        }
-    }
-    waiting
 }
 
 fn check_one<'a>(condition: &'a Condition, variables: &Variables<'a>, refusal: &mut Refusal) {

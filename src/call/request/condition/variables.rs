@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use super::value::Value;
 use crate::call::request::facts::Facts;
 use crate::call::request::input::Inputs;
-use crate::plan::{InputType, Tool};
+use crate::plan::InputType;
 
 pub struct Variables<'a> {
     input: Value<'a>,
@@ -14,9 +14,9 @@ pub struct Variables<'a> {
 }
 
 impl<'a> Variables<'a> {
-    pub fn new(tool: &'a Tool, inputs: &'a Inputs<'a>, facts: &'a Facts<'a>) -> Self {
+    pub fn new(inputs: &'a Inputs<'a>, facts: &'a Facts<'a>) -> Self {
         Self {
-            input: input_at(&[], InputType::of(tool), inputs),
+            input: input_at(&[], InputType::of(inputs.tool), inputs),
             facts,
         }
     }
@@ -24,7 +24,9 @@ impl<'a> Variables<'a> {
     pub fn get(&self, name: &str) -> Value<'a> {
         match name {
             "input" => self.input.clone(),
-            "claims" => Value::JsonMap(self.facts.claims, None),
+            "claims" => {
+                (self.facts.claims).map_or(Value::Null, |claims| Value::JsonMap(claims, None))
+            }
             "now" => {
                 let now = DateTime::from_timestamp(self.facts.unix_time(), 0).unwrap_or_default();
                 Value::Library(cel::Value::Timestamp(now.fixed_offset()))
@@ -39,19 +41,20 @@ impl<'a> Variables<'a> {
 
 /// The value at `path` of the input, with nothing in it but declared inputs.
 fn input_at<'a>(path: &[String], declared: InputType<'a>, inputs: &'a Inputs<'a>) -> Value<'a> {
-    if let Some((_, value)) = inputs.given().find(|(own, _)| ***own == *path) {
-        return Value::from_json(value, Some(declared.into()));
+    if let Some(whole) = inputs.given().find(|one| *one.input.path == *path) {
+        return Value::from_json(whole.value, Some(declared.into()));
     }
-    let inside = inputs.given().filter(|(own, _)| own.starts_with(path));
+    let inside = inputs.given().map(|one| &one.input.path);
     let paths: IndexSet<&[String]> = inside
-        .filter_map(|(own, _)| own.get(..=path.len()))
+        .filter(|own| own.starts_with(path))
+        .filter_map(|own| own.get(..=path.len()))
         .collect();
     let mut members = Vec::new();
     for inner in paths {
         let key = inner.last().map_or("", String::as_str);
         let declared = declared.member(key);
-        let mut own = inputs.given().filter(|(own, _)| ***own == *inner);
-        if !own.any(|(_, value)| declared.is_left_out(value)) {
+        let mut own = inputs.given().filter(|one| *one.input.path == *inner);
+        if !own.any(|one| declared.is_left_out(one.value)) {
             members.push((Value::text(key), input_at(inner, declared, inputs)));
         }
     }

@@ -9,14 +9,14 @@ use indexmap::IndexMap;
 use crate::base::diagnostic::{Report, Span, Spanned, did_you_mean, quoted};
 use crate::base::json_schema::Kind;
 use crate::formats::guardfile::literal::Literal;
-use crate::plan::GraphqlOperation;
+use crate::plan::GraphqlKind;
 
 const MAX_DEPTH: usize = 64;
 /// White space and commas count too.
 const MAX_TOKENS: usize = 50_000;
 
 pub struct Operation {
-    pub kind: GraphqlOperation,
+    pub kind: GraphqlKind,
     pub name: Option<String>,
     pub variables: IndexMap<String, Variable>,
     /// The fields that lie inside no other.
@@ -140,7 +140,7 @@ impl DocumentReader<'_> {
         first
     }
 
-    fn kind_of(&self, operation: &cst::OperationDefinition) -> Option<GraphqlOperation> {
+    fn kind_of(&self, operation: &cst::OperationDefinition) -> Option<GraphqlKind> {
         match operation.operation_type() {
             Some(word) if word.subscription_token().is_some() => {
                 self.report.error(
@@ -150,8 +150,8 @@ impl DocumentReader<'_> {
                 );
                 None
             }
-            Some(word) if word.mutation_token().is_some() => Some(GraphqlOperation::Mutation),
-            _ => Some(GraphqlOperation::Query),
+            Some(word) if word.mutation_token().is_some() => Some(GraphqlKind::Mutation),
+            _ => Some(GraphqlKind::Query),
         }
     }
 

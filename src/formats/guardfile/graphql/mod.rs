@@ -12,8 +12,8 @@ use super::reader::Reader;
 use crate::base::diagnostic::{Report, Span, quoted};
 use crate::formats::settings::Block;
 use crate::plan::{
-    Binding, Body, Effect, Fill, Format, GRAPHQL_VARIABLES, GraphqlOperation, NameSet, Place,
-    Shared, ToolDraft, Undeclared,
+    self, Binding, Body, Effect, Fill, Format, GRAPHQL_VARIABLES, GraphqlKind, GraphqlOperation,
+    NameSet, Place, Shared, ToolDraft, Undeclared,
 };
 use document::Operation;
 
@@ -33,6 +33,7 @@ pub fn lower(
     check_url(&draft, shared, report);
     if has_one_body {
         draft
+            .request
             .bindings
             .retain(|binding| !binding.place.is_body() || pins::check_key(binding, report));
     }
@@ -49,6 +50,7 @@ pub fn lower(
     let is_variables =
         |binding: &Binding| binding.place == Place::Body && binding.name == GRAPHQL_VARIABLES;
     let set: Vec<&Binding> = draft
+        .request
         .bindings
         .iter()
         .filter(|pin| is_variables(pin))
@@ -58,7 +60,10 @@ pub fn lower(
     report_unused_variables(&operation, &pinned, &inputs, &draft, shared, report);
     if pinned.is_empty() {
         // An empty pinned object would clash with the inputs.
-        draft.bindings.retain(|binding| !is_variables(binding));
+        draft
+            .request
+            .bindings
+            .retain(|binding| !is_variables(binding));
     }
 
     let mut request = vec![pin("query", text.value.into(), text.span)];
@@ -68,16 +73,20 @@ pub fn lower(
     request.extend(inputs);
     request.extend(
         draft
+            .request
             .bindings
             .extract_if(.., |binding| binding.place.is_body()),
     );
     if let Some(name) = &operation.name {
         request.push(pin("operationName", name.as_str().into(), text.span));
     }
-    draft.bindings.extend(request);
-    draft.method = Method::POST;
-    draft.body = Some(written.media_type.unwrap_or_else(Body::json));
-    draft.undeclared = Undeclared::Refused;
+    draft.request.bindings.extend(request);
+    draft.request.operation = plan::Operation::Graphql(GraphqlOperation {
+        kind: operation.kind,
+        top_fields: operation.top_fields.clone(),
+    });
+    draft.request.body = Some(written.media_type.unwrap_or_else(Body::json));
+    draft.request.undeclared = Undeclared::Refused;
     set_effect(&mut draft, &operation, report);
     Some(draft)
 }
@@ -163,7 +172,12 @@ fn check_settings(grant: &Reader<'_>, written: &WrittenRequest, draft: &ToolDraf
 
 fn check_url(draft: &ToolDraft, shared: &Shared, report: &Report) {
     let keys = NameSet::of(REQUEST_KEYS);
-    for binding in draft.bindings.iter().chain(shared.bindings_for(draft)) {
+    for binding in draft
+        .request
+        .bindings
+        .iter()
+        .chain(shared.bindings_for(draft))
+    {
         if binding.place == Place::Query && keys.resembles(&binding.name) {
             let message = format!(
                 "{binding} could replace a part of the GraphQL request of {}",
@@ -178,14 +192,11 @@ fn check_url(draft: &ToolDraft, shared: &Shared, report: &Report) {
 fn set_effect(draft: &mut ToolDraft, operation: &Operation, report: &Report) {
     let controls = &mut draft.controls;
     controls.shaping.graphql = Some(operation.kind);
-    if operation.kind == GraphqlOperation::Mutation {
-        controls.mutations = operation.top_fields.clone();
-    }
     match operation.kind {
-        GraphqlOperation::Query => {
+        GraphqlKind::Query => {
             controls.effect.get_or_insert(Effect::Read);
         }
-        GraphqlOperation::Mutation if controls.effect == Some(Effect::Read) => report.warn(
+        GraphqlKind::Mutation if controls.effect == Some(Effect::Read) => report.warn(
             draft.name.span,
             format!(
                 "{} is a mutation, but its `effect` is a read",
@@ -193,6 +204,6 @@ fn set_effect(draft: &mut ToolDraft, operation: &Operation, report: &Report) {
             ),
             "remove `effect`, unless the mutation changes nothing; a read may be sent twice",
         ),
-        GraphqlOperation::Mutation => {}
+        GraphqlKind::Mutation => {}
     }
 }

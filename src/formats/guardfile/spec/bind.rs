@@ -17,10 +17,12 @@ impl Binder<'_, '_> {
     pub fn bind(&mut self, draft: &mut ToolDraft, is_narrowed: bool, shared: &Shared) -> Value {
         let schemas = self.describe_written(draft);
         if self.has_template_body {
-            self.check_keys_of_whole_body(&draft.bindings);
+            self.check_keys_of_whole_body(&draft.request.bindings);
         }
         let added = self.add_unwritten(draft, is_narrowed, shared);
-        let written = std::mem::take(&mut draft.bindings).into_iter().zip(schemas);
+        let written = std::mem::take(&mut draft.request.bindings)
+            .into_iter()
+            .zip(schemas);
         let mut all: Vec<Bound> = written
             .map(|(binding, schema)| Bound { binding, schema })
             .chain(added)
@@ -34,13 +36,17 @@ impl Binder<'_, '_> {
         self.mark_distinct(&mut all, shared.bindings_for(draft));
         let mut schema = self.finish(draft, all, shared);
         let offers_body = draft
+            .request
             .inputs()
             .any(|(binding, _)| binding.place == Place::Body);
         if let Some(other_keys) = &self.operation.other_keys
             && offers_body
             && !is_narrowed
         {
-            draft.bindings.push(Binding::other_keys(self.op.span));
+            draft
+                .request
+                .bindings
+                .push(Binding::other_keys(self.op.span));
             other_keys.admit(&mut schema);
         }
         schema
@@ -99,10 +105,10 @@ impl Binder<'_, '_> {
 
     /// Applies the description to each binding that the grant wrote. Returns their schemas.
     fn describe_written(&mut self, draft: &mut ToolDraft) -> Vec<Option<Value>> {
-        let written = draft.bindings.clone();
+        let written = draft.request.bindings.clone();
         let mut schemas = Vec::new();
-        for binding in &mut draft.bindings {
-            let is_mapped = draft.projects && binding.place.is_body();
+        for binding in &mut draft.request.bindings {
+            let is_mapped = draft.request.is_projection && binding.place.is_body();
             let argument = self.argument_for(binding);
             if binding.nested_spelling().is_some() {
                 // A key that the operation lacks is an error, and needs no warning beside it.
@@ -122,7 +128,7 @@ impl Binder<'_, '_> {
         let guarded = self.guarded_names(draft, shared);
         let mut added = Vec::new();
         for argument in &self.operation.arguments {
-            let mut written = draft.bindings.iter().chain(&shared.bindings);
+            let mut written = draft.request.bindings.iter().chain(&shared.bindings);
             let is_filled = written.any(|binding| fills(binding, argument));
             // Without a restricted argument, the upstream would choose its value.
             let is_needed = argument.required || is_restricted(argument, shared);
@@ -137,13 +143,15 @@ impl Binder<'_, '_> {
                     },
                     schema: Some(argument.schema_as(&argument.name)),
                 });
-            } else if argument.required && (draft.body.is_some() || !argument.place.is_body()) {
+            } else if argument.required
+                && (draft.request.body.is_some() || !argument.place.is_body())
+            {
                 self.report_left_out(argument);
             } else if argument.place == Place::Body && is_restricted(argument, shared) {
                 self.report_default(argument);
             }
         }
-        let mut written = draft.bindings.iter().chain(&shared.bindings);
+        let mut written = draft.request.bindings.iter().chain(&shared.bindings);
         let has_accept = written.any(|binding| {
             binding.place == Place::Header && binding.name.eq_ignore_ascii_case("accept")
         });
@@ -195,7 +203,7 @@ impl Binder<'_, '_> {
     fn guarded_names<'n>(&'n self, draft: &'n ToolDraft, shared: &'n Shared) -> GuardedNames<'n> {
         let mut names = NameSet::default();
         let inherited = shared.bindings_for(draft);
-        for binding in draft.bindings.iter().chain(inherited) {
+        for binding in draft.request.bindings.iter().chain(inherited) {
             if binding.input().is_none() && binding.can_have_twin() {
                 names.insert(&binding.name, (binding.place, binding.name.as_str()));
             }

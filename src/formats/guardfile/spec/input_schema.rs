@@ -15,29 +15,34 @@ impl Binder<'_, '_> {
         for Bound { binding, schema } in all {
             if let (Some(input), Some(schema)) = (binding.input(), schema) {
                 let is_restricted = !binding.restrictions_in(&shared.restrictions).is_empty();
-                let required = is_restricted || draft.always_needs(&binding);
+                let required = is_restricted || draft.request.always_needs(&binding);
                 let mut slot = &mut root;
                 for key in &input.path {
                     slot = json_schema::property(slot, key, required);
                 }
                 *slot = schema;
             }
-            draft.bindings.push(binding);
+            draft.request.bindings.push(binding);
         }
         // Their own rules check them, and say what is shown.
-        for input in &draft.free_inputs {
+        for input in &draft.request.free_inputs {
             json_schema::nested_property(&mut root, &input.value.path, input.value.required);
         }
         let is_whole = draft
+            .request
             .fixed_bindings()
             .any(|binding| binding.place == Place::WholeBody);
-        if draft.body.as_ref().is_some_and(|body| !body.optional)
+        if draft
+            .request
+            .body
+            .as_ref()
+            .is_some_and(|body| !body.optional)
             && !is_whole
             && let Some((keyword, forms)) = &self.operation.alternatives
         {
-            root[*keyword] = self.branches(forms, &draft.bindings).into();
+            root[*keyword] = self.branches(forms, &draft.request.bindings).into();
         }
-        if draft.undeclared == Undeclared::Refused {
+        if draft.request.undeclared == Undeclared::Refused {
             root["additionalProperties"] = false.into();
         }
         root

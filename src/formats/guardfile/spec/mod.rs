@@ -22,7 +22,9 @@ use crate::base::diagnostic::{Report, Spanned, quoted};
 use crate::formats::openapi::{
     self, ApiOperation, Argument, Document, Endpoint, Placement, ReplyShape, Schemas,
 };
-use crate::plan::{BaseUrl, Body, DeclaredSchema, DescribedOperation, Place, Shared, ToolDraft};
+use crate::plan::{
+    self, BaseUrl, Body, DeclaredSchema, DescribedOperation, Place, Shared, ToolDraft,
+};
 use binder::Binder;
 pub use file::SpecFile;
 use returns::check_fields;
@@ -81,7 +83,11 @@ impl<'d> Spec<'d> {
         let mut operation = ApiOperation::read(endpoint, &mut self.schemas)
             .map_err(|cause| report_unusable(op, &cause, report))
             .ok()?;
-        let mut bindings = draft.bindings.iter().chain(shared.bindings_for(&draft));
+        let mut bindings = draft
+            .request
+            .bindings
+            .iter()
+            .chain(shared.bindings_for(&draft));
         if bindings.any(|binding| binding.aws_sigv4().is_some()) {
             operation.leave_signature_to_signer();
         }
@@ -90,10 +96,10 @@ impl<'d> Spec<'d> {
         } else {
             operation.offer_subtype_fields(|field| is_named_in(&draft, field));
         }
-        draft.method = endpoint.method.clone();
-        draft.path = op.span.around(operation.path.clone());
+        draft.request.operation = plan::Operation::Http(endpoint.method.clone());
+        draft.request.path = op.span.around(operation.path.clone());
         draft.description = draft.description.or(operation.description.clone());
-        draft.body = body_for(&draft, &operation, &choice);
+        draft.request.body = body_for(&draft, &operation, &choice);
 
         let mut binder = Binder {
             operation: &operation,
@@ -123,7 +129,7 @@ impl<'d> Spec<'d> {
         }
         let mut declared = DeclaredSchema::new(schema);
         declared.operation = self.described_operation(&op.value).map(Arc::new);
-        draft.declared = Some(op.span.around(declared));
+        draft.request.declared = Some(op.span.around(declared));
         Some(draft)
     }
 
@@ -175,7 +181,7 @@ impl<'d> Spec<'d> {
     ) -> bool {
         match openapi::place(endpoint, self.schemas.document, self.replacement.as_ref()) {
             Ok(Placement::Main) => {}
-            Ok(Placement::Own(url)) => draft.base_url = Arc::new(BaseUrl::Fixed(url)),
+            Ok(Placement::Own(url)) => draft.request.base_url = Arc::new(BaseUrl::Fixed(url)),
             Ok(Placement::Elsewhere(url)) => {
                 let message = format!(
                     "{} is left out: its own server, {url}, is on another host than the one that `base-url` replaces",
@@ -207,6 +213,7 @@ fn find<'e, 'd>(
 
 fn is_named_in(draft: &ToolDraft, field: &Argument) -> bool {
     let mut in_body = draft
+        .request
         .bindings
         .iter()
         .filter(|binding| binding.place.is_body());
@@ -217,7 +224,11 @@ fn is_named_in(draft: &ToolDraft, field: &Argument) -> bool {
 /// and never if the grant names only other inputs.
 fn body_for(draft: &ToolDraft, operation: &ApiOperation, choice: &Choice) -> Option<Body> {
     let described = operation.body.as_ref()?;
-    let names_body = draft.bindings.iter().any(|binding| binding.place.is_body());
+    let names_body = draft
+        .request
+        .bindings
+        .iter()
+        .any(|binding| binding.place.is_body());
     let optional = described.optional && !names_body;
     if optional && choice.is_narrowed {
         return None;
@@ -246,7 +257,12 @@ fn allow_nulls(
     op: &Spanned<String>,
     report: &Report,
 ) {
-    if !draft.body.as_ref().is_some_and(Body::is_merge_patch) {
+    if !draft
+        .request
+        .body
+        .as_ref()
+        .is_some_and(Body::is_merge_patch)
+    {
         let message = format!(
             "`send-nulls` is for a merge patch, and {} takes none",
             quoted(&op.value)
@@ -255,6 +271,7 @@ fn allow_nulls(
     }
     let names_in = |place| {
         draft
+            .request
             .inputs()
             .filter(move |(binding, input)| binding.place == place && input.path.len() == 1)
             .filter_map(|(_, input)| input.top_key())

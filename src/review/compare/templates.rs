@@ -42,7 +42,7 @@ struct Matcher<'a> {
 
 impl Matcher<'_> {
     fn demand(&mut self, name: &str, counterpart: Counterpart) -> bool {
-        let Some(input) = self.old_tool.input_named(name) else {
+        let Some(input) = self.old_tool.request.input_named(name) else {
             return false;
         };
         self.demands.push((input, counterpart));
@@ -50,7 +50,7 @@ impl Matcher<'_> {
     }
 
     fn pair(&mut self, old_name: &str, new_name: &str) -> bool {
-        let new = self.new_tool.input_named(new_name);
+        let new = self.new_tool.request.input_named(new_name);
         new.is_some_and(|new| self.demand(old_name, Counterpart::Input(new.path.clone())))
     }
 
@@ -103,8 +103,8 @@ impl Matcher<'_> {
     fn list(&mut self, old: &[Template], mut new: &[Template]) -> bool {
         for (index, item) in old.iter().enumerate() {
             let is_spare = old.len() - index > new.len();
-            let has_lost_its_input =
-                switch_of(item).is_some_and(|name| self.new_tool.input_named(name).is_none());
+            let has_lost_its_input = switch_of(item)
+                .is_some_and(|name| self.new_tool.request.input_named(name).is_none());
             let known = self.demands.len();
             if let Some((next, rest)) = new.split_first()
                 && !(is_spare && has_lost_its_input)

@@ -22,7 +22,7 @@ pub struct Filling<'a> {
 
 impl<'a> Filling<'a> {
     pub fn offer(self) -> Option<Offer<'a>> {
-        Offer::of(self.tool, self.binding?)
+        Offer::of(&self.tool.request, self.binding?)
     }
 
     pub fn show(self) -> Option<String> {
@@ -30,7 +30,7 @@ impl<'a> Filling<'a> {
         Some(format!(
             "{} {}",
             summary::fill(binding),
-            summary::detail(self.tool, binding)
+            summary::detail(&self.tool.request, binding)
         ))
     }
 }
@@ -86,7 +86,7 @@ pub fn demands<'a>(
 
 /// Whether a caller of `tool` could make `input` this. Two inputs are compared by themselves.
 pub fn is_possible(tool: &Tool, input: &Input, counterpart: &Counterpart) -> bool {
-    let values = Values::of(tool, input);
+    let values = Values::of(&tool.request, input);
     match counterpart {
         Counterpart::Input(_) | Counterpart::Given => true,
         Counterpart::Value(value) => {
@@ -154,7 +154,7 @@ fn must_have_content(tool: &Tool, offer: &Offer<'_>) -> bool {
     tool.controls
         .not_empty
         .iter()
-        .filter_map(|name| tool.input_path(&name.value))
+        .filter_map(|name| tool.request.input_path(&name.value))
         .any(|path| path.starts_with(&offer.input.path))
 }
 
@@ -191,7 +191,7 @@ fn is_same_fixed_value(old: &Binding, new: &Binding) -> bool {
 /// Whether a tool that lacks this input sends nothing that one with it could not.
 fn can_do_without(offer: &Offer<'_>, new: Filling<'_>) -> bool {
     let place = offer.binding.place;
-    let has_no_body = place.is_body() && new.tool.body.is_none();
+    let has_no_body = place.is_body() && new.tool.request.body.is_none();
     !frees_name(place, new) && (has_no_body || (!offer.is_required && place != Place::WholeBody))
 }
 

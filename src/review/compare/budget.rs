@@ -6,7 +6,6 @@ use std::time::Duration;
 use super::change::Side;
 use super::wording::{of_sets, of_values};
 use crate::plan::{Plan, RateLimit};
-use crate::review::guard::has_default_bucket;
 
 /// Limits count together if they have the same bucket, window and `per`.
 type Pool<'a> = (&'a str, Duration, bool);
@@ -108,7 +107,7 @@ fn highest_among(
 
 /// Whether the requests of other callers, files and processes that counted against the old limit still count.
 fn counts_the_same_outsiders(old: &Plan, old_limit: &RateLimit, limit: &RateLimit) -> bool {
-    if !has_default_bucket(old, old_limit) {
+    if !old.has_default_bucket(old_limit) {
         return pool_of(old_limit) == pool_of(limit);
     }
     (old_limit.per_caller || !limit.per_caller)

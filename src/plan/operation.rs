@@ -1,18 +1,42 @@
-//! What kind of upstream a tool's request goes to.
+//! What a request asks of its upstream: an HTTP method, a GraphQL operation or an MCP server's tool.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use http::Method;
 use serde_json::Value;
 
 use super::SourcedPin;
 
-#[derive(Clone, Debug, Default)]
-pub enum Target {
-    #[default]
-    Http,
-    /// The request is built as a POST to the base URL itself, and its JSON body is the arguments.
+pub const METHODS: [Method; 6] = [
+    Method::GET,
+    Method::HEAD,
+    Method::POST,
+    Method::PUT,
+    Method::PATCH,
+    Method::DELETE,
+];
+
+#[derive(Clone, Debug)]
+pub enum Operation {
+    Http(Method),
+    /// The document is a pin of the body, and the inputs are its variables.
+    Graphql(GraphqlOperation),
+    /// The body is the tool's arguments.
     Mcp(McpTool),
+}
+
+#[derive(Clone, Debug)]
+pub struct GraphqlOperation {
+    pub kind: GraphqlKind,
+    /// The fields that lie inside no other.
+    pub top_fields: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GraphqlKind {
+    Query,
+    Mutation,
 }
 
 #[derive(Clone, Debug)]
@@ -50,7 +74,23 @@ impl McpCommand {
     pub const BASE_URL: &str = "mcp:stdio";
 }
 
-impl Target {
+impl Operation {
+    /// The one that carries it over HTTP.
+    pub fn method(&self) -> &Method {
+        static POST: Method = Method::POST;
+        match self {
+            Self::Http(method) => method,
+            Self::Graphql(_) | Self::Mcp(_) => &POST,
+        }
+    }
+
+    pub fn graphql(&self) -> Option<&GraphqlOperation> {
+        match self {
+            Self::Graphql(operation) => Some(operation),
+            Self::Http(_) | Self::Mcp(_) => None,
+        }
+    }
+
     pub fn child_env(&self) -> &[(String, SourcedPin)] {
         match self.mcp().map(|tool| &*tool.server) {
             Some(McpServer::Command(command)) => &command.env,
@@ -60,7 +100,7 @@ impl Target {
 
     pub fn mcp(&self) -> Option<&McpTool> {
         match self {
-            Self::Http => None,
+            Self::Http(_) | Self::Graphql(_) => None,
             Self::Mcp(tool) => Some(tool),
         }
     }

@@ -10,8 +10,8 @@ use serde_json::Value;
 use crate::base::json::KeyPath;
 use crate::base::json_schema::StringFormat;
 use crate::plan::{
-    DeclaredSchema, Fill, Hole, Quoting, Rule, Template, TextPiece, Tool, ToolDraft, Variable,
-    is_end_of_int32,
+    DeclaredSchema, Fill, Hole, Quoting, RequestTemplate, Rule, Template, TextPiece, Tool,
+    Variable, is_end_of_int32,
 };
 
 struct Keyword {
@@ -89,10 +89,10 @@ pub struct Check {
 /// With `own_schema`, the declared schema is the operator's, and not an API description's.
 pub fn of(tool: &Tool, own_schema: bool) -> IndexSet<Check> {
     let mut found = IndexSet::new();
-    for input in tool.all_inputs() {
+    for input in tool.request.all_inputs() {
         find_in_rule(input.rule.clone(), &input.path, &mut found);
     }
-    if own_schema && let Some(schema) = tool.declared_schema() {
+    if own_schema && let Some(schema) = tool.request.declared_schema() {
         find_in_schema(schema, &[], &mut HashSet::new(), &mut found);
     }
     found
@@ -166,25 +166,25 @@ impl Check {
         KeyPath::from(self.input.as_slice()).to_string()
     }
 
-    pub fn remove_from(&self, tool: &mut ToolDraft) {
+    pub fn remove_from(&self, request: &mut RequestTemplate) {
         let Some(keyword) = KEYWORDS.iter().find(|known| known.name == self.keyword) else {
             return;
         };
         if self.keyword == "enum" {
-            for binding in &mut tool.bindings {
+            for binding in &mut request.bindings {
                 if let Fill::Template(template) = &mut binding.fill {
                     write_raw(template, &self.input_name());
                 }
             }
         }
-        let placed = tool
+        let placed = request
             .bindings
             .iter_mut()
             .filter_map(|binding| match &mut binding.fill {
                 Fill::Input(input) => Some(&mut **input),
                 _ => None,
             });
-        let free = tool.free_inputs.iter_mut().map(|input| &mut input.value);
+        let free = request.free_inputs.iter_mut().map(|input| &mut input.value);
         for input in placed.chain(free) {
             if let Some(keys) = self.input.strip_prefix(&*input.path)
                 && let Some(rule) = rule_at(&mut input.rule, keys)
@@ -192,7 +192,7 @@ impl Check {
                 (keyword.take)(rule);
             }
         }
-        if let Some(declared) = &mut tool.declared {
+        if let Some(declared) = &mut request.declared {
             let schemas = schemas_at(&declared.value, &self.input);
             let document = copy_without(&declared.value.document, &schemas, keyword.in_schema);
             declared.value = DeclaredSchema::new(document);

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use super::change::{Changes, Effect};
 use crate::base::text_file::folder_of;
 use crate::plan::{BaseUrl, Fill, McpServer, Plan, Source, Sources, Tool};
-use crate::review::{guard, summary};
+use crate::review::summary;
 
 /// Where the old and the new definition lie.
 pub struct Folders {
@@ -48,11 +48,11 @@ impl Folders {
         }
     }
 
-    pub(super) fn compare_definitions(&self, old: &Plan, new: &Plan, changes: &mut Changes<'_>) {
+    pub fn compare_definitions(&self, old: &Plan, new: &Plan, changes: &mut Changes<'_>) {
         self.compare(&uses_of_definition(old), &uses_of_definition(new), changes);
     }
 
-    pub(super) fn compare_tools(&self, old: &Tool, new: &Tool, changes: &mut Changes<'_>) {
+    pub fn compare_tools(&self, old: &Tool, new: &Tool, changes: &mut Changes<'_>) {
         self.compare(&uses_of_tool(old), &uses_of_tool(new), changes);
     }
 
@@ -116,7 +116,7 @@ fn working_tree_of(file: &Path) -> Option<&Path> {
 
 fn uses_of_definition(plan: &Plan) -> Vec<Use<'_>> {
     let mut uses = Vec::new();
-    for (part, sources) in guard::tls_sources(&plan.tls) {
+    for (part, sources) in plan.tls.parts() {
         add_uses(&format!("tls {part}"), sources, &mut uses);
     }
     add_uses("rate-limit-store", &plan.budget.store, &mut uses);
@@ -126,7 +126,7 @@ fn uses_of_definition(plan: &Plan) -> Vec<Use<'_>> {
 /// A look-up reads sources of its own.
 fn uses_of_tool(tool: &Tool) -> Vec<Use<'_>> {
     let mut uses = Vec::new();
-    if let BaseUrl::Sourced(sources) = &*tool.base_url {
+    if let BaseUrl::Sourced(sources) = &*tool.request.base_url {
         add_uses("base-url", [sources], &mut uses);
     }
     for binding in tool.requests().flat_map(|request| &request.bindings) {
@@ -136,7 +136,8 @@ fn uses_of_tool(tool: &Tool) -> Vec<Use<'_>> {
         };
         add_uses(&summary::place(binding), sources, &mut uses);
     }
-    if let Some(McpServer::Command(command)) = tool.target.mcp().map(|mcp| &*mcp.server) {
+    if let Some(McpServer::Command(command)) = tool.request.operation.mcp().map(|mcp| &*mcp.server)
+    {
         uses.push(Use {
             subject: "command".into(),
             source: None,

@@ -47,7 +47,7 @@ pub fn compare(old: &Tool, new: &Tool, changes: &mut Changes<'_>) {
             ),
         }
     }
-    for input in new.all_inputs() {
+    for input in new.request.all_inputs() {
         let is_new = || !has_input(old, &input.path);
         if is_read_by_a_kept_condition(old, new, input) && is_new() {
             add_wider(input, "a condition now sees it", changes);
@@ -73,12 +73,12 @@ pub fn named_paths(tool: &Tool) -> IndexSet<&KeyPath> {
         .filter_map(Binding::template);
     let in_holes = templates
         .flat_map(Template::input_names)
-        .filter_map(|name| tool.input_named(name));
+        .filter_map(|name| tool.request.input_named(name));
     let in_lookups = tool
         .lookups
         .iter()
         .flat_map(|lookup| lookup.request.all_inputs());
-    let free = tool.free_inputs.iter().map(|input| &input.value);
+    let free = tool.request.free_inputs.iter().map(|input| &input.value);
     in_holes
         .chain(in_lookups)
         .chain(free)
@@ -87,7 +87,7 @@ pub fn named_paths(tool: &Tool) -> IndexSet<&KeyPath> {
 }
 
 pub fn has_input(tool: &Tool, path: &[String]) -> bool {
-    tool.all_inputs().any(|input| *input.path == *path)
+    tool.request.all_inputs().any(|input| *input.path == *path)
 }
 
 pub fn overlap(a: &[String], b: &[String]) -> bool {
@@ -106,7 +106,7 @@ fn is_read_by_a_kept_condition(old: &Tool, new: &Tool, input: &Input) -> bool {
 fn demands_of_rules<'a>(old: &'a Tool, new: &Tool, named: &IndexSet<&KeyPath>) -> Vec<Demand<'a>> {
     let has_schema_rules = !named.is_empty() && couplings::has_rules_across_inputs(old);
     let mut demands = Vec::new();
-    for input in old.all_inputs() {
+    for input in old.request.all_inputs() {
         let is_named = named.contains(&input.path);
         let is_in_condition = is_read_by_a_kept_condition(old, new, input);
         let is_nested = |other: &Input| {
@@ -116,7 +116,8 @@ fn demands_of_rules<'a>(old: &'a Tool, new: &Tool, named: &IndexSet<&KeyPath>) -
         };
         let is_watched = is_named || is_in_condition || !named.is_empty();
         let same = Counterpart::Input(input.path.clone());
-        if (is_named && has_schema_rules) || (is_watched && old.all_inputs().any(is_nested)) {
+        if (is_named && has_schema_rules) || (is_watched && old.request.all_inputs().any(is_nested))
+        {
             demands.push((input, same));
         } else if is_in_condition || is_in_a_control(old, input, named) {
             let is_kept = has_input(new, &input.path);
@@ -136,7 +137,7 @@ fn is_in_a_control(tool: &Tool, input: &Input, named: &IndexSet<&KeyPath>) -> bo
     let mut not_empty = controls
         .not_empty
         .iter()
-        .filter_map(|name| tool.input_path(&name.value));
+        .filter_map(|name| tool.request.input_path(&name.value));
     let is_in_fail_when = |name: &String| input.top_key().is_none_or(|key| key == name);
     let mut fail_when = controls
         .shaping
@@ -157,7 +158,9 @@ fn common_counterpart(new: &Tool, demands: &[Demand<'_>]) -> Option<Counterpart>
         return Some(Counterpart::Given);
     };
     let is_given = match first {
-        Counterpart::Input(path) => new.is_always_given(path) && !places::sends_null(new, path),
+        Counterpart::Input(path) => {
+            new.request.is_always_given(path) && !places::sends_null(new, path)
+        }
         Counterpart::Value(_) => true,
         Counterpart::Absent | Counterpart::Given | Counterpart::Unknown => false,
     };
@@ -179,6 +182,7 @@ fn compare_values(
             .all(|old| new.iter().any(|new| is_narrower(old, new, is_in_condition)))
     };
     if old
+        .request
         .free_inputs
         .iter()
         .any(|free| free.value.path == input.path)
@@ -202,8 +206,13 @@ fn compare_values(
 }
 
 fn values_at<'a>(tool: &'a Tool, path: &KeyPath) -> Vec<Values<'a>> {
-    let inputs = tool.all_inputs().filter(|input| input.path == *path);
-    inputs.map(|input| Values::of(tool, input)).collect()
+    let inputs = tool
+        .request
+        .all_inputs()
+        .filter(|input| input.path == *path);
+    inputs
+        .map(|input| Values::of(&tool.request, input))
+        .collect()
 }
 
 fn is_narrower(old: &Values<'_>, new: &Values<'_>, is_in_condition: bool) -> bool {

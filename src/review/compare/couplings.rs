@@ -60,8 +60,9 @@ pub fn compare(old: &Tool, new: &Tool, changes: &mut Changes<'_>) {
     }
 }
 
-fn inputs(tool: &Tool) -> Vec<(Key, &[String])> {
-    by_place(tool)
+/// Each place that an input fills by itself, with that input's path.
+pub fn inputs(tool: &Tool) -> Vec<(Key, &[String])> {
+    by_place(&tool.request)
         .into_iter()
         .filter_map(|(key, binding)| Some((key, binding.input()?.path.as_slice())))
         .collect()
@@ -90,7 +91,7 @@ fn shared_inputs(tool: &Tool) -> HashSet<(Key, Key, &[String])> {
 
 fn keeps_shared_inputs(old: &Tool, new: &Tool) -> bool {
     let kept = shared_inputs(new);
-    let places = by_place(new);
+    let places = by_place(&new.request);
     shared_inputs(old).iter().all(|pair| {
         kept.contains(pair) || !(places.contains_key(&pair.0) || places.contains_key(&pair.1))
     })
@@ -98,7 +99,12 @@ fn keeps_shared_inputs(old: &Tool, new: &Tool) -> bool {
 
 /// Whether the declared schema says more than what each input may be, and which must be given.
 pub fn has_rules_across_inputs(tool: &Tool) -> bool {
-    let Some(root) = tool.declared.as_ref().map(|schema| &schema.value.document) else {
+    let Some(root) = tool
+        .request
+        .declared
+        .as_ref()
+        .map(|schema| &schema.value.document)
+    else {
         return false;
     };
     let is_simple = |schema: &&Value, is_required: bool| {
@@ -118,7 +124,7 @@ pub fn has_rules_across_inputs(tool: &Tool) -> bool {
             .as_object()
             .is_none_or(|keywords| keywords.keys().all(says_little))
     };
-    tool.all_inputs().any(|input| {
+    tool.request.all_inputs().any(|input| {
         let mut shape = Shape::new([root], root);
         let mut is_required = true;
         input.path.iter().any(|key| {
@@ -145,71 +151,6 @@ fn keeps_rules_across_inputs(old: &Tool, new: &Tool) -> bool {
 type OffLimits<'a> = Option<BTreeSet<&'a KeyPath>>;
 
 fn off_limits(tool: &Tool) -> OffLimits<'_> {
-    let names = tool.restrictions.names().iter();
+    let names = tool.request.restrictions.names().iter();
     makes_up_keys(tool).then(|| names.map(|name| &name.keys).collect())
-}
-
-/// Whether every two places that could not both be filled still cannot.
-pub fn keeps_exclusions(old: &Tool, new: &Tool) -> bool {
-    let pairs = |tool: &Tool| {
-        let all = inputs(tool);
-        let mut pairs = HashSet::new();
-        for group in &tool.controls.exclusive {
-            let members = || {
-                all.iter()
-                    .filter(|(_, path)| path.first().is_some_and(|name| group.value.contains(name)))
-            };
-            for (key, path) in members() {
-                for (other_key, other_path) in members() {
-                    if path[0] != other_path[0] {
-                        pairs.insert((key.clone(), other_key.clone()));
-                    }
-                }
-            }
-        }
-        pairs
-    };
-    let kept = pairs(new);
-    let places = by_place(new);
-    let is_seen_whole = !old.takes_whole_input()
-        || old.controls.exclusive.iter().all(|group| {
-            new.controls
-                .exclusive
-                .iter()
-                .any(|own| own.value == group.value)
-        });
-    is_seen_whole
-        && pairs(old).iter().all(|pair| {
-            kept.contains(pair) || !places.contains_key(&pair.0) || !places.contains_key(&pair.1)
-        })
-}
-
-/// Whether every value that could not be empty still cannot, wherever it is still the caller's.
-pub fn keeps_demands_for_content(old: &Tool, new: &Tool) -> bool {
-    let demands = |tool: &Tool| {
-        let paths: Vec<KeyPath> = tool
-            .controls
-            .not_empty
-            .iter()
-            .filter_map(|name| tool.input_path(&name.value))
-            .collect();
-        // Each place, with the keys inside its value that must not be empty.
-        let mut demands = HashSet::new();
-        for (key, read) in inputs(tool) {
-            for path in &paths {
-                if let Some(rest) = path.strip_prefix(read) {
-                    demands.insert((key.clone(), rest.to_vec()));
-                } else if read.starts_with(path) {
-                    // The place holds only a part of the value, which the empty key stands for.
-                    demands.insert((key.clone(), vec![String::new()]));
-                }
-            }
-        }
-        demands
-    };
-    let kept = demands(new);
-    let offered: HashSet<Key> = inputs(new).into_iter().map(|(key, _)| key).collect();
-    demands(old)
-        .iter()
-        .all(|demand| kept.contains(demand) || !offered.contains(&demand.0))
 }

@@ -69,8 +69,8 @@ pub fn of_leaves(tools: [&Tool; 2], bindings: [&Binding; 2]) -> Vec<String> {
     if !bindings.iter().all(is_tree) {
         return Vec::new();
     }
-    let mut before = leaves_of(tools[0], bindings[0]);
-    let mut after = leaves_of(tools[1], bindings[1]);
+    let mut before = leaves_of(&tools[0].request, bindings[0]);
+    let mut after = leaves_of(&tools[1].request, bindings[1]);
     // An item that has only moved up or down its list is not what changed.
     before.retain(|leaf| {
         let same = after
@@ -293,7 +293,7 @@ pub fn of_sources(label: &str, old: Option<&Sources>, new: Option<&Sources>) -> 
 pub fn of_input_places(old: &Tool, new: &Tool) -> Vec<String> {
     let mut places: BTreeMap<String, [Vec<String>; 2]> = BTreeMap::new();
     for (side, tool) in [old, new].into_iter().enumerate() {
-        for (binding, input) in tool.inputs() {
+        for (binding, input) in tool.request.inputs() {
             places.entry(summary::input_name(input)).or_default()[side]
                 .push(summary::place(binding));
         }

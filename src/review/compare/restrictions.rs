@@ -56,7 +56,11 @@ fn extends_a_glob(rule: &Restriction, glob: &str) -> bool {
 
 /// Compares the restrictions on places inside the body.
 pub fn compare(old: &Tool, new: &Tool, changes: &mut Changes<'_>) {
-    let all = old.body_restrictions.iter().chain(&new.body_restrictions);
+    let all = old
+        .request
+        .body_restrictions
+        .iter()
+        .chain(&new.request.body_restrictions);
     let places: IndexSet<&KeyPath> = all.map(|rule| &rule.keys).collect();
     for keys in places {
         let show = |tool| {
@@ -78,17 +82,18 @@ pub fn compare(old: &Tool, new: &Tool, changes: &mut Changes<'_>) {
 }
 
 fn rules_at<'a>(tool: &'a Tool, keys: &'a KeyPath) -> impl Iterator<Item = &'a BodyRestriction> {
-    let rules = tool.body_restrictions.iter();
+    let rules = tool.request.body_restrictions.iter();
     rules.filter(move |rule| rule.keys == *keys)
 }
 
 fn holds_in(tool: &Tool, rule: &BodyRestriction) -> bool {
     let as_input = tool
+        .request
         .inputs()
         .any(|(binding, _)| binding.place == Place::Body && binding.full_name() == rule.keys);
     let is_required = as_input || rules_at(tool, &rule.keys).any(|own| own.is_required);
     // Those of the definition, since a tool that cannot have the place carries none.
-    let own = tool.restrictions.at(Place::Body, rule.keys.clone());
+    let own = tool.request.restrictions.at(Place::Body, rule.keys.clone());
     let own: Vec<&Restriction> = own.iter().map(AsRef::as_ref).collect();
     // Fewer items of a list may come to need the place.
     let has_as_many = rule.count_in_list.is_none()
@@ -102,18 +107,26 @@ fn holds_in(tool: &Tool, rule: &BodyRestriction) -> bool {
 /// A restricted name is kept from the keys of a whole body, until a rule lets it in with a check.
 fn opens_key(old: &Tool, new: &Tool, keys: &KeyPath) -> bool {
     let takes_whole_body = new
+        .request
         .inputs()
         .any(|(binding, _)| binding.place == Place::WholeBody);
     let was_checked = old
+        .request
         .body_restrictions
         .iter()
         .any(|rule| rule.keys[0] == keys[0])
         || old
+            .request
             .bindings
             .iter()
             .any(|binding| binding.place == Place::Body && binding.name == keys[0]);
     takes_whole_body
         && rules_at(new, keys).next().is_some()
         && !was_checked
-        && old.restrictions.resembling(&keys[0]).next().is_some()
+        && old
+            .request
+            .restrictions
+            .resembling(&keys[0])
+            .next()
+            .is_some()
 }

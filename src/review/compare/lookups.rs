@@ -12,7 +12,7 @@ pub fn compare(old: &Tool, new: &Tool, changes: &mut Changes<'_>) {
     let names: indexmap::IndexSet<&str> = all.map(|lookup| lookup.name.value.as_str()).collect();
     for name in names {
         let stays_within = |old, new| demands_of(old, new, name).is_some();
-        let show = |tool| named(tool, name).map(summary::of_lookup);
+        let show = |tool| named(tool, name).map(|one| summary::of_lookup(tool, one));
         changes.compare(&format!("lookup {name}"), [old, new], stays_within, show);
     }
 }
@@ -38,7 +38,7 @@ fn demands_of<'a>(old: &'a Tool, new: &'a Tool, name: &str) -> Option<Vec<Demand
     let after = by_place(&is.request);
     // A list that is too long refuses the call, so reading more of it allows more.
     let paging = |lookup: &Lookup| {
-        let paginate = &lookup.request.controls.paginate.as_ref()?.value;
+        let paginate = &lookup.paginate.as_ref()?.value;
         Some((summary::of_paging(paginate), paginate.max_pages))
     };
     if was.optional != is.optional

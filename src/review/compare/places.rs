@@ -10,31 +10,35 @@ use super::details;
 use super::fills::{self, Filling, stays_within};
 use super::templates::Demand;
 use crate::base::json::KeyPath;
-use crate::plan::{BaseUrl, Binding, McpServer, Piece, Place, Style, Target, Tool};
+use crate::plan::{
+    BaseUrl, Binding, McpServer, Operation, Piece, Place, RequestTemplate, Style, Tool,
+};
 use crate::review::offer::{Offer, template_chooses_keys};
 use crate::review::summary;
 
 /// A place, whatever its input or its placeholder is called.
 pub type Key = (Place, KeyPath);
 
-pub fn position(tool: &Tool, placeholder: &str) -> usize {
-    tool.path
+pub fn position(request: &RequestTemplate, placeholder: &str) -> usize {
+    request
+        .path
         .value
         .placeholders()
         .position(|name| name == placeholder)
         .unwrap_or_default()
 }
 
-pub fn by_place(tool: &Tool) -> IndexMap<Key, &Binding> {
-    tool.bindings
+pub fn by_place(request: &RequestTemplate) -> IndexMap<Key, &Binding> {
+    request
+        .bindings
         .iter()
-        .map(|binding| (key_of(tool, binding), binding))
+        .map(|binding| (key_of(request, binding), binding))
         .collect()
 }
 
-fn key_of(tool: &Tool, binding: &Binding) -> Key {
+fn key_of(request: &RequestTemplate, binding: &Binding) -> Key {
     let name = match binding.place {
-        Place::Path => KeyPath::key(position(tool, &binding.name).to_string()),
+        Place::Path => KeyPath::key(position(request, &binding.name).to_string()),
         Place::Header => KeyPath::key(binding.name.to_ascii_lowercase()),
         _ => binding.full_name(),
     };
@@ -44,12 +48,13 @@ fn key_of(tool: &Tool, binding: &Binding) -> Key {
 /// As [`by_place`], with each pinned object taken apart that `other` has as leaves.
 fn by_leaf<'a>(tool: &'a Tool, other: &Tool) -> IndexMap<Key, Cow<'a, Binding>> {
     let trees = other
+        .request
         .bindings
         .iter()
         .filter(|binding| !binding.inner.is_empty());
     let trees: BTreeSet<&String> = trees.map(|binding| &binding.name).collect();
     let mut leaves = IndexMap::new();
-    for (key, binding) in by_place(tool) {
+    for (key, binding) in by_place(&tool.request) {
         let is_whole_pin = binding.place == Place::Body
             && binding.inner.is_empty()
             && binding.style == Style::default_in(Place::Body)
@@ -61,7 +66,7 @@ fn by_leaf<'a>(tool: &'a Tool, other: &Tool) -> IndexMap<Key, Cow<'a, Binding>> 
                 binding
                     .leaves()
                     .into_iter()
-                    .map(|leaf| (key_of(tool, &leaf), Cow::Owned(leaf))),
+                    .map(|leaf| (key_of(&tool.request, &leaf), Cow::Owned(leaf))),
             );
         } else {
             leaves.insert(key, Cow::Borrowed(binding));
@@ -73,16 +78,19 @@ fn by_leaf<'a>(tool: &'a Tool, other: &Tool) -> IndexMap<Key, Cow<'a, Binding>> 
 /// What the places demand of the old inputs. One that is wider in any case demands nothing.
 pub fn demands<'a>(old: &'a Tool, new: &'a Tool) -> Vec<Demand<'a>> {
     let after = by_leaf(new, old);
-    let each = by_place(old).into_iter().filter_map(|(key, binding)| {
-        fills::demands([old, new], binding, after.get(&key).map(AsRef::as_ref))
-    });
+    let each = by_place(&old.request)
+        .into_iter()
+        .filter_map(|(key, binding)| {
+            fills::demands([old, new], binding, after.get(&key).map(AsRef::as_ref))
+        });
     each.flatten().collect()
 }
 
 /// Whether a place that the old input at `path` fills is reported as wider.
 pub fn is_wider_in_its_place(old: &Tool, new: &Tool, path: &KeyPath) -> bool {
     let after = by_leaf(new, old);
-    old.inputs()
+    old.request
+        .inputs()
         .filter(|(_, input)| input.path == *path)
         .any(|(binding, _)| {
             let filling = |tool, binding| Filling {
@@ -90,7 +98,7 @@ pub fn is_wider_in_its_place(old: &Tool, new: &Tool, path: &KeyPath) -> bool {
                 binding,
                 makes_up_keys: false,
             };
-            let other = after.get(&key_of(old, binding)).map(AsRef::as_ref);
+            let other = after.get(&key_of(&old.request, binding)).map(AsRef::as_ref);
             !stays_within(filling(old, Some(binding)), filling(new, other))
         })
 }
@@ -98,15 +106,16 @@ pub fn is_wider_in_its_place(old: &Tool, new: &Tool, path: &KeyPath) -> bool {
 /// Whether the input at `path` can be null, which a hole takes for absent.
 pub fn sends_null(tool: &Tool, path: &KeyPath) -> bool {
     let mut offers = tool
+        .request
         .bindings
         .iter()
-        .filter_map(|binding| Offer::of(tool, binding));
+        .filter_map(|binding| Offer::of(&tool.request, binding));
     offers.any(|offer| offer.input.path == *path && offer.sends_null)
 }
 
 /// The places that the input `name` fills, each with the path that it reads.
 pub fn places_reading<'a>(tool: &'a Tool, name: &str) -> BTreeSet<(Key, &'a [String])> {
-    let inputs = by_place(tool)
+    let inputs = by_place(&tool.request)
         .into_iter()
         .filter_map(|(key, binding)| Some((key, binding.input()?.path.as_slice())));
     inputs
@@ -116,11 +125,12 @@ pub fn places_reading<'a>(tool: &'a Tool, name: &str) -> BTreeSet<(Key, &'a [Str
 
 /// Whether the caller can make up names that a server may read as parameters.
 pub fn makes_up_keys(tool: &Tool) -> bool {
-    tool.bindings
+    tool.request
+        .bindings
         .iter()
-        .any(|binding| match Offer::of(tool, binding) {
-            Some(offer) => offer.chooses_keys(tool),
-            None => template_chooses_keys(tool, binding),
+        .any(|binding| match Offer::of(&tool.request, binding) {
+            Some(offer) => offer.chooses_keys(&tool.request),
+            None => template_chooses_keys(&tool.request, binding),
         })
 }
 
@@ -162,7 +172,7 @@ pub fn compare(old: &Tool, new: &Tool, changes: &mut Changes<'_>) {
 }
 
 fn describe_body(tool: &Tool) -> Option<String> {
-    let body = tool.body.as_ref()?;
+    let body = tool.request.body.as_ref()?;
     let presence = if body.optional {
         "optional"
     } else {
@@ -173,11 +183,12 @@ fn describe_body(tool: &Tool) -> Option<String> {
 
 fn body_stays_within(old: &Tool, new: &Tool) -> bool {
     let is_never_empty = || {
-        new.bindings.iter().any(|binding| {
-            binding.place.is_body() && Offer::of(new, binding).is_none_or(|offer| offer.is_required)
+        new.request.bindings.iter().any(|binding| {
+            binding.place.is_body()
+                && Offer::of(&new.request, binding).is_none_or(|offer| offer.is_required)
         })
     };
-    match (&old.body, &new.body) {
+    match (&old.request.body, &new.request.body) {
         (None, new) => new.is_none(),
         (Some(old), None) => old.optional,
         (Some(old), Some(new)) => {
@@ -188,13 +199,19 @@ fn body_stays_within(old: &Tool, new: &Tool) -> bool {
 }
 
 /// Whatever the placeholders are called, and wherever the base URL ends and the path starts.
-pub fn goes_to_same_place(a: &Tool, b: &Tool) -> bool {
-    let route = |tool: &Tool| {
+pub fn goes_to_same_place(a: &RequestTemplate, b: &RequestTemplate) -> bool {
+    let route = |request: &RequestTemplate| {
         let piece = |piece: &Piece| match piece {
             Piece::Text(text) => text.clone(),
-            Piece::Placeholder(name) => format!("{{{}}}", position(tool, name)),
+            Piece::Placeholder(name) => format!("{{{}}}", position(request, name)),
         };
-        tool.path.value.pieces.iter().map(piece).collect::<String>()
+        request
+            .path
+            .value
+            .pieces
+            .iter()
+            .map(piece)
+            .collect::<String>()
     };
     let is_same = match (&*a.base_url, &*b.base_url) {
         (BaseUrl::Fixed(one), BaseUrl::Fixed(other)) => {
@@ -202,13 +219,13 @@ pub fn goes_to_same_place(a: &Tool, b: &Tool) -> bool {
         }
         (one, other) => one == other && route(a) == route(b),
     };
-    is_same && a.method == b.method && has_same_target(a, b)
+    is_same && a.method() == b.method() && has_same_target(a, b)
 }
 
 /// The folder where a command runs is compared by itself.
-fn has_same_target(a: &Tool, b: &Tool) -> bool {
-    let (Target::Mcp(a), Target::Mcp(b)) = (&a.target, &b.target) else {
-        return a.target.mcp().is_none() && b.target.mcp().is_none();
+fn has_same_target(a: &RequestTemplate, b: &RequestTemplate) -> bool {
+    let (Operation::Mcp(a), Operation::Mcp(b)) = (&a.operation, &b.operation) else {
+        return a.operation.mcp().is_none() && b.operation.mcp().is_none();
     };
     let is_same_server = match (&*a.server, &*b.server) {
         (McpServer::Command(a), McpServer::Command(b)) => a.words == b.words && a.env == b.env,

@@ -60,7 +60,7 @@ pub fn compare<'a>(old: &'a Plan, new: &'a Plan, changes: &mut Changes<'a>) {
 }
 
 fn operation_of(tool: &Tool) -> Option<&DescribedOperation> {
-    tool.declared_schema()?.operation.as_deref()
+    tool.request.declared_schema()?.operation.as_deref()
 }
 
 fn is_same_file(old: &Path, new: &Path) -> bool {
@@ -73,7 +73,7 @@ fn reopen(tool: &Tool, operation: &DescribedOperation) -> Option<Document> {
     if !file.is_file() {
         return None;
     }
-    match tool.target.mcp() {
+    match tool.request.operation.mcp() {
         Some(_) => Some(Snapshot::open(file, NO_LIMIT).ok()?.document),
         None => Document::open(file, root.as_deref(), NO_LIMIT).ok(),
     }
@@ -236,17 +236,17 @@ fn is_always_sent(tool: &Tool, place: Place, keys: &KeyPath) -> bool {
         };
         own_place == place && holds_value
     };
-    place == Place::Path || tool.bindings.iter().any(sends)
+    place == Place::Path || tool.request.bindings.iter().any(sends)
 }
 
 fn is_always_filled(tool: &Tool, binding: &Binding) -> bool {
     match &binding.fill {
         Fill::Pin(_) | Fill::SourcedPin(_) => true,
         Fill::Credential(credential) => credential.sent_if_set().is_none(),
-        Fill::Input(_) => tool.always_needs(binding),
+        Fill::Input(_) => tool.request.always_needs(binding),
         Fill::Template(template) => template.input_names().into_iter().all(|name| {
-            let input = tool.input_named(name);
-            input.is_some_and(|input| tool.is_always_given(&input.path))
+            let input = tool.request.input_named(name);
+            input.is_some_and(|input| tool.request.is_always_given(&input.path))
         }),
     }
 }

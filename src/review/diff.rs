@@ -2,15 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::change::{Changes, Diff, Effect, Side};
-use super::folders::Folders;
-use super::{
-    budget, conditions, couplings, defaults, details, guards, lookups, named_inputs, places,
-    restrictions,
+use super::compare::change::{Changes, Diff, Effect, Side};
+use super::compare::folders::Folders;
+use super::compare::{
+    budget, conditions, couplings, defaults, details, lookups, named_inputs, places, restrictions,
 };
+use super::guards::{self, Guards};
 use crate::base::words;
 use crate::plan::{Extras, Plan, Tool};
-use crate::review::guard::Guard;
 use crate::review::summary;
 
 pub fn diff(old: &Plan, new: &Plan, folders: &Folders) -> Diff {
@@ -36,7 +35,11 @@ pub fn diff(old: &Plan, new: &Plan, folders: &Folders) -> Diff {
         ]
     };
     if let (Some(earlier), Some(tool)) = (old.tools.first(), new.tools.first()) {
-        guards::compare(sides(earlier, tool), Guard::is_shared, &mut changes);
+        compare_guards(
+            sides(earlier, tool),
+            |side| guards::of_definition(side.plan),
+            &mut changes,
+        );
     }
     let mut before: HashMap<&str, &Tool> =
         old.tools.iter().map(|tool| (tool.name(), tool)).collect();
@@ -71,10 +74,14 @@ pub fn diff(old: &Plan, new: &Plan, folders: &Folders) -> Diff {
 fn compare_tools(sides: [Side<'_>; 2], changes: &mut Changes<'_>) {
     let old = sides[0].tool;
     let new = sides[1].tool;
-    if let Some(change) = changes.compare("request", [old, new], places::goes_to_same_place, route)
-        && change.reads_the_same()
+    if let Some(change) = changes.compare(
+        "request",
+        [old, new],
+        |old, new| places::goes_to_same_place(&old.request, &new.request),
+        route,
+    ) && change.reads_the_same()
     {
-        change.details = details::of_base_urls(&old.base_url, &new.base_url);
+        change.details = details::of_base_urls(&old.request.base_url, &new.request.base_url);
     }
     places::compare(old, new, changes);
     restrictions::compare(old, new, changes);
@@ -82,10 +89,24 @@ fn compare_tools(sides: [Side<'_>; 2], changes: &mut Changes<'_>) {
     couplings::compare(old, new, changes);
     lookups::compare(old, new, changes);
     conditions::compare(old, new, changes);
-    guards::compare(sides, |guard| !guard.is_shared(), changes);
+    compare_guards(sides, |side| guards::of_tool(side.plan, side.tool), changes);
     let is_marked = |tool: &Tool| tool.unrestricted.is_some();
     changes.note_wording("unrestricted", is_marked(old) != is_marked(new));
     changes.note_wording("description", old.description != new.description);
+}
+
+/// Those that either side has.
+fn compare_guards(sides: [Side<'_>; 2], list: fn(Side<'_>) -> Guards, changes: &mut Changes<'_>) {
+    let [old, new] = sides;
+    for ((guard, was_set), (_, is_set)) in list(old).into_iter().zip(list(new)) {
+        let show = |side: Side<'_>| (guard.describe)(side.plan, side.tool);
+        if (was_set || is_set)
+            && let Some(change) = changes.compare(guard.name, sides, guard.stays_within, show)
+            && change.reads_the_same()
+        {
+            change.details = (guard.details)(old, new);
+        }
+    }
 }
 
 fn route(tool: &Tool) -> Option<String> {

@@ -72,7 +72,7 @@ pub fn import(text: &str) {
             .plan
             .tools
             .iter()
-            .filter_map(|tool| tool.declared.as_ref())
+            .filter_map(|tool| tool.request.declared.as_ref())
         {
             assert_eq!(
                 json_schema::compile(&schema.value.document).err(),
@@ -114,6 +114,7 @@ fn exercise(compiled: Result<Loaded, LoadError>) {
             json!({ "a": 1 }),
         ] {
             let input: Value = tool
+                .request
                 .input_names()
                 .map(|name| (name, value.clone()))
                 .collect();

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Binding, Condition, Controls, GrantWords, LookupDraft, Place, RequestTemplate, Restrictions,
+    Binding, Condition, Controls, GrantWords, Paginate, PathTemplate, Place, RequestTemplate,
+    Restrictions,
 };
 use crate::base::diagnostic::{Span, Spanned};
 
@@ -20,6 +21,19 @@ pub struct ToolDraft {
     pub controls: Controls,
     /// Where the definition says that no restriction is meant to scope it.
     pub unrestricted: Option<Span>,
+}
+
+#[derive(Clone, Debug)]
+pub struct LookupDraft {
+    pub name: Spanned<String>,
+    pub path: Spanned<PathTemplate>,
+    /// Its own query parameters, headers and cookies.
+    pub parameters: Vec<Binding>,
+    /// The tool's pins and inputs that it does not need.
+    pub without: Vec<Spanned<String>>,
+    pub paginate: Option<Spanned<Paginate>>,
+    pub optional: bool,
+    pub partial: bool,
 }
 
 /// What a definition says of all its tools.

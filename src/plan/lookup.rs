@@ -2,7 +2,9 @@
 
 use http::Method;
 
-use super::{Binding, Hole, Paginate, PathTemplate, Place, RequestTemplate, Shared, Template};
+use super::{
+    Binding, Hole, LookupDraft, Paginate, PathTemplate, Place, RequestTemplate, Shared, Template,
+};
 use crate::base::diagnostic::Spanned;
 
 #[derive(Clone, Debug)]
@@ -15,19 +17,6 @@ pub struct Lookup {
     /// A 404 is null, and does not refuse the call.
     pub optional: bool,
     /// A reply may be a part of a list.
-    pub partial: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct LookupDraft {
-    pub name: Spanned<String>,
-    pub path: Spanned<PathTemplate>,
-    /// Its own query parameters, headers and cookies.
-    pub parameters: Vec<Binding>,
-    /// The tool's pins and inputs that it does not need.
-    pub without: Vec<Spanned<String>>,
-    pub paginate: Option<Spanned<Paginate>>,
-    pub optional: bool,
     pub partial: bool,
 }
 

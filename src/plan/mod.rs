@@ -54,7 +54,7 @@ pub use controls::{
 };
 pub use declared::{DeclaredSchema, DescribedOperation};
 pub use definition::{Plan, PlanDraft};
-pub use draft::{Shared, ToolDraft};
+pub use draft::{LookupDraft, Shared, ToolDraft};
 pub use extras::{Extras, Prompt, PromptArgument, Resource, Withheld};
 pub use fields::Fields;
 pub use glob::{Glob, GlobSet};
@@ -62,7 +62,7 @@ pub use input::Input;
 pub use input_type::InputType;
 pub use lineage::Lineage;
 pub use listing::listed_schema;
-pub use lookup::{Lookup, LookupDraft};
+pub use lookup::Lookup;
 pub use needs::Need;
 pub use never::{Denials, GrantWords, Never, Operations, PathPattern, Removal};
 pub use omit::{Omit, Trail};

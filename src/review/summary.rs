@@ -6,8 +6,9 @@ use super::offer::{Offer, Values};
 use super::shape::Shape;
 use crate::base::json_schema::StringFormat;
 use crate::plan::{
-    Binding, BodyRestriction, Credential, Fields, Fill, Glob, Hole, Input, Lookup, McpServer, McpTool,
-    NextPage, Paginate, Place, RequestTemplate, Restriction, SourcedPin, Style, Template, Tool,
+    Binding, BodyRestriction, Credential, Fields, Fill, Glob, Hole, Input, Lookup, McpServer,
+    McpTool, NextPage, Paginate, Place, RequestTemplate, Restriction, SourcedPin, Style, Template,
+    Tool,
 };
 
 const MAX_SHOWN: usize = 12;

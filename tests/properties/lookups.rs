@@ -171,8 +171,8 @@ impl Grant {
     /// Every request of the call, in its order.
     fn model(&self, call: &Call, origin: &str) -> Vec<Wire> {
         let path = self.lookup_path().replace("{id}", "7");
-        let has_pin = self.is_shared && !self.is_without_pin;
         let passed = self.inputs.map(|settled| settled == Settled::Passed);
+        let has_pin = (self.is_shared || passed.contains(&true)) && !self.is_without_pin;
         let first = call.request("GET", format!("{origin}{path}"), has_pin, passed);
         let follows_links = self.paging == Paging::Paginate && !call.tells_by_total;
         let count = call

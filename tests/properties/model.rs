@@ -191,10 +191,10 @@ impl Judge<'_> {
         } else {
             self.check(slot, input, value)
         };
-        // A query has no way to write an empty list or object, so one that is required would go missing.
-        let checked = checked.filter(|value| {
-            !(input.required && slot.location == Location::Query && vanishes(value))
-        });
+        // A query or a form has no way to write an empty list or object, so one that is required would go missing.
+        let is_in_pairs = slot.location == Location::Query
+            || (slot.location == Location::Body && self.definition.encoding != Encoding::Json);
+        let checked = checked.filter(|value| !(input.required && is_in_pairs && vanishes(value)));
         if checked.is_none() && (input.required || !value.is_null()) {
             self.refuse(&input.path[0]);
         }

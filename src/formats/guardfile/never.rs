@@ -36,19 +36,23 @@ fn read_one(mut node: Reader<'_>, spec: Option<&Spec<'_>>, upstream: &Upstream) 
         {
             operations.push(Operations {
                 methods: vec![method],
-                paths: Vec::new(),
+                ..Operations::default()
             });
         }
     }
     let methods = node.parsed_texts("method", settings::parse_method);
     let paths = settings::valid_globs(&node.texts("path"), parse_paths, "`never`", node.report());
-    let paths: Vec<PathPattern> = paths.into_iter().flatten().collect();
+    let (paths, folders): (Vec<_>, Vec<_>) = paths.into_iter().unzip();
     if !methods.is_empty() || !paths.is_empty() {
         if upstream.is_mcp && !node.span().is_inherited() {
             let problem = "has a `method` or a `path`, which mean nothing to an MCP server";
             node.error(problem, "name the server's tools with `op`");
         }
-        operations.push(Operations { methods, paths });
+        operations.push(Operations {
+            methods,
+            paths: paths.into_iter().flatten().collect(),
+            folders: folders.into_iter().flatten().collect(),
+        });
     }
     let ops = node.texts("op");
     for op in &ops {
@@ -108,14 +112,14 @@ fn read_word(word: &Spanned<String>, node: &Reader<'_>) -> Option<String> {
     Some(word.value.clone())
 }
 
-/// The path, and the folder that it names.
-fn parse_paths(glob: &str) -> Result<Vec<PathPattern>, Help> {
+/// The paths that a glob covers, and the folder that it names.
+fn parse_paths(glob: &str) -> Result<(Vec<PathPattern>, Option<PathPattern>), Help> {
     let mut paths = vec![parse_path(glob)?];
-    if let Some(folder) = folder_named_by(glob) {
-        paths.extend(parse_path(folder));
-        paths.extend(parse_path(&format!("{folder}/**")));
-    }
-    Ok(paths)
+    let Some(folder) = folder_named_by(glob) else {
+        return Ok((paths, None));
+    };
+    paths.push(parse_path(&format!("{folder}/**"))?);
+    Ok((paths, Some(parse_path(folder)?)))
 }
 
 /// `/admin/` and `/admin/**` each mean `/admin` and all below it. After a wildcard, there may be a file instead.
@@ -141,5 +145,6 @@ fn described(method: Method, path: &str) -> Operations {
     Operations {
         methods: vec![method],
         paths: Vec::from_iter(PathPattern::of_path(&path)),
+        folders: Vec::new(),
     }
 }

@@ -149,11 +149,6 @@ pub fn parse_path(text: &str) -> Result<KeyPath, Help> {
 }
 
 /// A path in another notation would match nothing, and leave its field in every reply.
-fn parse_failure_test(text: &str) -> Result<Query, Help> {
-    crate::base::json::check_query_for_slips(text)?;
-    Query::parse_with_variables(text)
-}
-
 fn parse_omitted_path(text: &str) -> Result<KeyPath, Help> {
     if text.contains(',') {
         return Err(Help::new("write each field as a string of its own"));
@@ -238,4 +233,9 @@ fn parse_header_name(text: &str) -> Result<HeaderName, Help> {
         Ok(name) => Ok(name),
         Err(_) => Err(Help::new("write the name of a header")),
     }
+}
+
+fn parse_failure_test(text: &str) -> Result<Query, Help> {
+    crate::base::json::check_query_for_slips(text)?;
+    Query::parse_with_variables(text)
 }

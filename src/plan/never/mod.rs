@@ -12,7 +12,7 @@ use http::Method;
 pub use pattern::PathPattern;
 pub use removal::Removal;
 
-use super::{GraphqlKind, Lineage, Operation, RequestTemplate, Tool};
+use super::{GraphqlKind, Lineage, Operation, Piece, RequestTemplate, Tool};
 use crate::base::diagnostic::{Report, Span, quoted};
 
 #[derive(Debug)]
@@ -29,10 +29,12 @@ pub struct Never {
 }
 
 /// The requests with one of these methods and one of these paths. An empty list stands for any.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Operations {
     pub methods: Vec<Method>,
     pub paths: Vec<PathPattern>,
+    /// What holds `paths`, such as `/admin`. A path that ends in a placeholder names an item, and so is none of these.
+    pub folders: Vec<PathPattern>,
 }
 
 /// How a tool was granted.
@@ -168,7 +170,9 @@ impl Operations {
     fn can_be_reached_by(&self, request: &RequestTemplate) -> bool {
         let has_method = |method: &Method| names::may_count_as(request, method);
         let has_path = |path: &PathPattern| reach::can_match(request, path);
+        let ends_in_text = matches!(request.path.value.pieces.last(), Some(Piece::Text(_)));
+        let is_folder = || ends_in_text && self.folders.iter().any(has_path);
         (self.methods.is_empty() || self.methods.iter().any(has_method))
-            && (self.paths.is_empty() || self.paths.iter().any(has_path))
+            && (self.paths.is_empty() || self.paths.iter().any(has_path) || is_folder())
     }
 }

@@ -28,6 +28,7 @@ mod learning;
 mod limits;
 mod local_scopes;
 mod mcp_guardfile;
+mod mcp_results;
 mod misleading;
 mod numbers;
 mod oauth;

@@ -29,10 +29,16 @@ pub fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
     })
 }
 
-/// A brace, and then the quote of a first key. In a text that was encoded twice, that is escaped.
 fn start_of_object(text: &str) -> Option<usize> {
-    text.match_indices('{').map(|(at, _)| at).find(|at| {
-        let inside = text[at + 1..].trim_ascii_start();
-        inside.starts_with('"') || inside.starts_with("\\\"") || inside.starts_with("\\n")
-    })
+    let mut braces = text.match_indices('{').map(|(at, _)| at);
+    braces.find(|at| starts_with_object(&text[*at..]))
+}
+
+/// A brace, and then the quote of a first key. In a text that was encoded twice, that is escaped.
+pub fn starts_with_object(text: &str) -> bool {
+    let inside = text
+        .strip_prefix('{')
+        .unwrap_or_default()
+        .trim_ascii_start();
+    inside.starts_with('"') || inside.starts_with("\\\"") || inside.starts_with("\\n")
 }

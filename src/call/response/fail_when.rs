@@ -15,20 +15,29 @@ pub struct Rejection<'a> {
     fail_when: &'a FailWhen,
     /// Set if the condition could not be checked.
     problem: Option<QueryError>,
+    /// The JSON that it was checked against.
+    document: Cow<'a, str>,
 }
 
 pub fn check<'a>(
     shaping: &'a Shaping,
     input: &Value,
-    response: &Response,
+    response: &'a Response,
 ) -> Option<Rejection<'a>> {
     let fail_when = shaping.fail_when.as_ref()?;
-    let problem = match fail_when.query.value.holds(&text_of(response), input) {
-        Ok(false) => return None,
-        Ok(true) => None,
-        Err(problem) => Some(problem),
+    let query = &fail_when.query.value;
+    let documents = match response.wrapped_json() {
+        Some(wrapped) => Vec::from_iter(wrapped.documents_for(query).into_iter().map(Cow::from)),
+        None => vec![text_of(response)],
     };
-    Some(Rejection { fail_when, problem })
+    documents.into_iter().find_map(|document| {
+        let verdict = query.holds(&document, input);
+        (verdict != Ok(false)).then(|| Rejection {
+            fail_when,
+            problem: verdict.err(),
+            document,
+        })
+    })
 }
 
 fn text_of(response: &Response) -> Cow<'_, str> {
@@ -75,7 +84,7 @@ impl Rejection<'_> {
             let is_object = text.trim_ascii_start().starts_with('{');
             let words = is_object.then(|| error_words::of_json(shaping, &text));
             let value = match self.problem {
-                None => value_to_show(shaping, query, response, input),
+                None => value_to_show(shaping, query, &self.document, response, input),
                 Some(_) => None,
             };
             for (name, json) in [("What it says", words.flatten()), ("Its value", value)] {
@@ -98,10 +107,11 @@ impl Rejection<'_> {
 fn value_to_show(
     shaping: &Shaping,
     query: &Query,
+    document: &str,
     response: &Response,
     input: &Value,
 ) -> Option<String> {
-    let value = query.value_as_json(&text_of(response), input).ok()?;
+    let value = query.value_as_json(document, input).ok()?;
     if value == "true" {
         return None;
     }

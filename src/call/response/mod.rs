@@ -17,6 +17,9 @@ pub mod result_text;
 mod select;
 pub mod tool_result;
 mod verdict;
+mod wrapper;
+
+use std::borrow::Cow;
 
 use bytes::Bytes;
 use http::header::{CACHE_CONTROL, LOCATION};
@@ -54,6 +57,10 @@ impl Response {
             follows_unknown_outcome: false,
             tool_result: None,
         }
+    }
+
+    fn wrapped_json(&self) -> Option<wrapper::WrappedJson<'_>> {
+        wrapper::WrappedJson::find(&self.tool_result.as_ref()?.content)
     }
 
     /// How a sentence about it starts.
@@ -186,7 +193,16 @@ fn filtered(shaping: &Shaping, response: &Response) -> Result<Payload, Withheld>
         text = select::select(selector, &text)?.into();
     }
     if let Some(fields) = &shaping.returns {
-        text = keep::keep(fields, &text).ok_or(Withheld::NoFields)?.into();
+        let mut fields = Cow::Borrowed(fields);
+        if shaping.json_path.is_none()
+            && let Some(wrapped) = response.wrapped_json()
+            && let Some(inside) = wrapped.fields_inside(&fields)
+            && let Some(kept) = keep::keep(inside, &wrapped.text)
+        {
+            text = wrapped.with_value(&Value::from(kept).to_string()).into();
+            fields.to_mut().add(&[wrapped.key]);
+        }
+        text = keep::keep(&fields, &text).ok_or(Withheld::NoFields)?.into();
     }
     if let Some(fields) = &shaping.omit {
         text = omit::omit(fields, &text)

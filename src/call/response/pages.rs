@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Response, decode};
 use crate::base::diagnostic::quoted;
-use crate::base::json;
+use crate::base::json::{self, KeyPath};
 use crate::call::request::Request;
 use crate::plan::{Fields, Omit, Place, Shaping, Tool};
 
@@ -16,6 +16,21 @@ const TOTAL_KEYS: [&str; 7] = [
     "totalResults",
     "totalHits",
     "estimatedTotalHits",
+    "@odata.count",
+];
+/// A header may repeat any of these. In lower case, without `_`.
+const NAMES_OF_A_TOTAL: [&str; 12] = [
+    "total",
+    "count",
+    "totalcount",
+    "totalresults",
+    "totalhits",
+    "totalitems",
+    "totalentries",
+    "totalelements",
+    "totalrecords",
+    "totalsize",
+    "estimatedtotalhits",
     "@odata.count",
 ];
 /// Alone, `total` could be an order's price.
@@ -141,22 +156,38 @@ pub fn says_more(members: &[(String, &str)]) -> bool {
 }
 
 /// Whether a filter keeps the total from the model, so that no notice may tell it either.
-/// `members` are those of a page's body.
-pub fn hides_total(shaping: &Shaping, members: &[(String, &str)]) -> bool {
-    let is_total = |key: &str| key == "total" || TOTAL_KEYS.contains(&key);
-    let is_hidden = |key: &String| {
-        let is_returned = |fields: &Fields| matches!(fields.get(key), Some(None));
-        shaping.json_path.is_some()
-            || !shaping.returns.as_ref().is_none_or(is_returned)
-            || (shaping.omit.as_ref()).is_some_and(|omit| omit.takes_out(std::slice::from_ref(key)))
-    };
+/// `text` is a page's body.
+pub fn hides_total(shaping: &Shaping, text: &str) -> bool {
     // A header may repeat the total that these take out of the body.
     let mut omitted = shaping.omit.iter().flat_map(Omit::fields);
     omitted.any(|field| field.path.last().is_some_and(|key| is_total(key)))
         || shaping.drops_items()
-        || members
-            .iter()
-            .any(|(key, _)| is_total(key) && is_hidden(key))
+        || (shaping.filters() && hides_total_under(shaping, &KeyPath::default(), text))
+}
+
+fn hides_total_under(shaping: &Shaping, path: &KeyPath, text: &str) -> bool {
+    const MAX_DEPTH: usize = 8;
+    json::raw_members(text).into_iter().any(|(key, value)| {
+        let path = path.child(&key);
+        if !is_total(&key) {
+            return path.len() < MAX_DEPTH && hides_total_under(shaping, &path, value);
+        }
+        shaping.json_path.is_some()
+            || !is_returned(shaping.returns.as_ref(), &path)
+            || (shaping.omit.as_ref()).is_some_and(|omit| omit.takes_out(&path))
+    })
+}
+
+fn is_returned(fields: Option<&Fields>, path: &[String]) -> bool {
+    let Some(fields) = fields else { return true };
+    path.split_first().is_some_and(|(key, rest)| {
+        let inside = fields.get(key);
+        inside.is_some_and(|inside| is_returned(inside.as_ref(), rest))
+    })
+}
+
+fn is_total(key: &str) -> bool {
+    NAMES_OF_A_TOTAL.contains(&key.replace('_', "").to_ascii_lowercase().as_str())
 }
 
 /// Tells the model that a reply is only a part of the whole.
@@ -180,7 +211,7 @@ pub fn notice(
     if let (Some(count), Some(total)) = (count, response.total(&members))
         && count < total
     {
-        sentences.push(if hides_total(&tool.controls.shaping, &members) {
+        sentences.push(if hides_total(&tool.controls.shaping, &text) {
             "This page has only some of the items.".into()
         } else {
             format!("This page has {count} of {total} items.")

@@ -28,6 +28,17 @@ pub fn response(result: ToolResult) -> Response {
 }
 
 impl ToolResult {
+    /// A success with this JSON as its `structuredContent`.
+    pub fn structured(text: &str) -> Self {
+        Self {
+            content: Content {
+                blocks: Vec::new(),
+                structured: Some(json::compact(text).into()),
+            },
+            is_error: false,
+        }
+    }
+
     pub fn error(text: String) -> Self {
         let block = Block {
             payload: Payload::Text(text),

@@ -56,6 +56,8 @@ pub struct JoinedPages {
     pub total: Option<usize>,
     /// A filter keeps the total from the model.
     pub hides_total: bool,
+    /// A filter drops some of the items, so their number would tell of those too.
+    pub hides_count: bool,
     pub has_uncacheable_page: bool,
     /// Of the first page with bytes that could not be decoded.
     pub damage_notice: Option<String>,
@@ -132,13 +134,16 @@ impl JoinedPages {
         self.total.is_some_and(|total| total > self.count)
     }
 
-    /// Such as "4 items", or "4 of 5 items".
-    pub fn describe_count(&self) -> String {
-        match self.total {
+    /// Such as "4 items", or "4 of 5 items". `None` if a filter hides how many were read.
+    pub fn describe_count(&self) -> Option<String> {
+        if self.hides_count {
+            return None;
+        }
+        Some(match self.total {
             Some(total) if total > self.count && !self.hides_total => {
                 format!("{} of {total} items", self.count)
             }
             _ => format!("{} items", self.count),
-        }
+        })
     }
 }

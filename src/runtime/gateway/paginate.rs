@@ -92,15 +92,19 @@ fn notice(
         End::Complete => {
             let has_more = joined.lacks_items()
                 || pages::says_more(&json::raw_members(&response::text(response)));
-            has_more.then(|| format!("No next page was found, but the upstream says that there are more: these are {items}."))
+            let count = items.map_or(String::new(), |items| format!(": these are {items}"));
+            has_more.then(|| {
+                format!("No next page was found, but the upstream says that there are more{count}.")
+            })
         }
         End::Capped => {
             let is_sure =
                 joined.lacks_items() || response.next_link().is_some() || !is_numbered(paginate);
             let more = if is_sure { "follow" } else { "may follow" };
             let pages = joined.pages;
+            let count = items.map_or(String::new(), |items| format!(", with {items}"));
             Some(format!(
-                "Stopped at the cap of {pages} pages, with {items}. More pages {more}."
+                "Stopped at the cap of {pages} pages{count}. More pages {more}."
             ))
         }
     }
@@ -118,10 +122,9 @@ fn incomplete(cause: &CallError, joined: &JoinedPages) -> CallError {
     }
     let page = joined.pages + 1;
     let items = joined.describe_count();
+    let count = items.map_or(String::new(), |items| format!(": it has the first {items}"));
     error.reword(|cause| {
-        format!(
-            "Page {page} failed, so this is not the whole list: it has the first {items}. {cause}"
-        )
+        format!("Page {page} failed, so this is not the whole list{count}. {cause}")
     });
     if let Some(said) = cause.reply().text()
         && !said.is_empty()
@@ -201,7 +204,8 @@ async fn add_page(
     reply_memory::reserve(exchange.record, Use::Pages, kept_bytes).await?;
     joined.add(page);
     let shaping = exchange.shaping();
-    joined.hides_total |= pages::hides_total(shaping, &json::raw_members(page.text));
+    joined.hides_total |= pages::hides_total(shaping, page.text);
+    joined.hides_count = shaping.drops_items();
     Ok(())
 }
 

@@ -11,6 +11,7 @@ use crate::call::caller::Caller;
 use crate::call::mask::Masker;
 use crate::call::outcome::{CallError, CallResult};
 use crate::call::request::{Refusal, Request};
+use crate::call::response::tool_result::{self, ToolResult};
 use crate::call::response::{self, Response};
 use crate::call::sequence::{self, Invocation, Step};
 use crate::formats::test_case::Given;
@@ -100,7 +101,10 @@ pub async fn rehearse<'t>(
 impl Sent<'_> {
     /// What the model gets if the upstream answers with this JSON.
     pub fn result_of(&self, reply: &str) -> CallResult {
-        let response = json_response(StatusCode::OK, reply);
+        let response = match self.tool.request.operation.mcp() {
+            Some(_) => tool_result::response(ToolResult::structured(reply)),
+            None => json_response(StatusCode::OK, reply),
+        };
         let shaping = &self.tool.controls.shaping;
         response::judge(shaping, self.input, &response, &self.masker)?;
         response::shape(shaping, &response, &self.masker)

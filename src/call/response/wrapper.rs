@@ -1,0 +1,93 @@
+//! JSON text that an MCP server wraps in `structuredContent`, as in `{"result": "{\"id\": 1}"}`.
+
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::embedded::starts_with_object;
+use super::omit::decoded;
+use super::tool_result::plain_text;
+use crate::base::json::{self, Query};
+use crate::call::reply::Content;
+use crate::plan::Fields;
+
+pub struct WrappedJson<'a> {
+    structured: &'a str,
+    members: Vec<(String, &'a str)>,
+    /// The member that holds the text.
+    pub key: String,
+    /// It may be cut off, as the first lines of a file are.
+    pub text: String,
+}
+
+impl<'a> WrappedJson<'a> {
+    /// The text is the only member, or it repeats the result's own text. Any other is a field of a record.
+    pub fn find(content: &'a Content) -> Option<Self> {
+        let structured = content.structured.as_deref()?;
+        let members = json::raw_members(structured);
+        let own_text = plain_text(content);
+        let mut strings = members.iter().filter(|(_, value)| value.starts_with('"'));
+        let (key, text) = strings.find_map(|(key, value)| {
+            let text = decoded(value);
+            let is_result = members.len() == 1 || text == own_text;
+            let text = text.trim_start_matches('\u{feff}').trim_ascii();
+            (is_result && is_meant_as_json(text)).then(|| (key.clone(), text.to_owned()))
+        })?;
+        Some(Self {
+            structured,
+            members,
+            key,
+            text,
+        })
+    }
+
+    /// What `returns` chooses in the text: all its fields, unless it names a member of the wrapper.
+    pub fn fields_inside<'f>(&self, returns: &'f Fields) -> Option<&'f Fields> {
+        let mut keys = self.members.iter().map(|(key, _)| key);
+        if keys.all(|key| returns.get(key).is_none()) {
+            return Some(returns);
+        }
+        returns.get(&self.key)?.as_ref()
+    }
+
+    /// Each document that the query may be about: the text, the wrapper, or the wrapper with the text parsed.
+    pub fn documents_for(&self, query: &Query) -> Vec<String> {
+        let paths = query.paths_read();
+        let reads_one_of = |members: &[(String, &str)]| {
+            let mut keys = members.iter().map(|(key, _)| key);
+            keys.any(|key| paths.iter().any(|path| path.first() == Some(key)))
+        };
+        let reads_wrapper = reads_one_of(&self.members);
+        let reads_everything = paths.iter().any(Vec::is_empty);
+        let reads_through_wrapper = paths
+            .iter()
+            .any(|path| matches!(&path[..], [key, _, ..] if *key == self.key));
+
+        let mut documents = Vec::new();
+        if !reads_wrapper || reads_everything || reads_one_of(&json::raw_members(&self.text)) {
+            documents.push(self.text.clone());
+        }
+        if (reads_wrapper || reads_everything) && !reads_through_wrapper {
+            documents.push(self.structured.into());
+        }
+        // The paths of a query do not show an index, as in `result[0]`.
+        if reads_through_wrapper || (reads_wrapper && self.text.starts_with('[')) {
+            documents.push(self.with_value(&self.text));
+        }
+        documents
+    }
+
+    /// The wrapper, with this in the place of the text.
+    pub fn with_value(&self, new_value: &str) -> String {
+        let members = self.members.iter().map(|(key, value)| {
+            let value = if *key == self.key { new_value } else { value };
+            format!("{}:{value}", Value::from(key.as_str()))
+        });
+        format!("{{{}}}", Vec::from_iter(members).join(","))
+    }
+}
+
+fn is_meant_as_json(text: &str) -> bool {
+    let first_item = text.trim_start_matches(['[', ' ', '\t', '\r', '\n']);
+    starts_with_object(first_item)
+        || (text.starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(text).is_ok())
+}

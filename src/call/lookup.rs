@@ -3,8 +3,8 @@
 use http::StatusCode;
 use serde_json::Value;
 
-use super::outcome::CallError;
-use super::response::{self, Response};
+use super::outcome::{CallError, ErrorKind};
+use super::response::{LookupFault, UpstreamAnswer};
 use crate::base::diagnostic::quoted;
 use crate::base::json;
 use crate::base::reason::Reason;
@@ -24,28 +24,27 @@ pub fn refuse_part(lookup: &Lookup) -> CallError {
 }
 
 /// Only the status is told, since the body may be of something that the caller must not see.
-pub(super) fn read_reply(lookup: &Lookup, response: &Response) -> Result<Value, CallError> {
+pub(super) fn read_reply(lookup: &Lookup, answer: &UpstreamAnswer) -> Result<Value, CallError> {
+    let not_http = || CallError::new(ErrorKind::Internal, "A look-up is an HTTP request.");
+    let status = answer.status().ok_or_else(not_http)?;
     let refuse = |problem: &str| {
         let message = format!(
-            "The call was refused: its look-up {} was answered {}{problem}.",
-            quoted(&lookup.name.value),
-            response.status
+            "The call was refused: its look-up {} was answered {status}{problem}.",
+            quoted(&lookup.name.value)
         );
         CallError::denied(Reason::Lookup, message)
     };
-    if lookup.optional && response.status == StatusCode::NOT_FOUND {
+    if lookup.optional && status == StatusCode::NOT_FOUND {
         return Ok(Value::Null);
     }
-    if !response.status.is_success() {
+    if !status.is_success() {
         return Err(refuse(""));
     }
-    let text = response::text(response);
-    if json::has_more_values_than(&text, json::MAX_VALUES) {
-        return Err(refuse(&format!(", with {}", json::TooManyValues)));
-    }
-    let reply = json::parse_reply_marked(&text).map_err(|_| refuse(", but not in JSON"))?;
-    if !lookup.partial && response::is_partial(response, &text, &reply) {
-        return Err(refuse_part(lookup));
-    }
-    Ok(reply)
+    answer
+        .parse_for_lookup(lookup.partial)
+        .map_err(|fault| match fault {
+            LookupFault::TooManyValues => refuse(&format!(", with {}", json::TooManyValues)),
+            LookupFault::NotJson => refuse(", but not in JSON"),
+            LookupFault::Partial => refuse_part(lookup),
+        })
 }

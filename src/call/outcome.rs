@@ -37,7 +37,7 @@ pub fn reply_of(result: &mut CallResult) -> &mut Reply {
 }
 
 /// The size of what stands beside the payload: the notices, and an error's own text.
-pub fn size_of_words(result: &CallResult) -> usize {
+pub fn size_of_notices(result: &CallResult) -> usize {
     let (reply, message) = match result {
         Ok(reply) => (reply, ""),
         Err(error) => (error.reply(), error.0.message.as_str()),
@@ -46,12 +46,12 @@ pub fn size_of_words(result: &CallResult) -> usize {
 }
 
 /// Holds the notices and an error's own text to the result limit. The longest gives way first.
-pub fn cut_words(result: &mut CallResult, limit: usize) {
+pub fn truncate_notices(result: &mut CallResult, limit: usize) {
     /// Below this, an error could not say what went wrong.
     const MIN_BYTES: usize = 512;
     let payload_bytes = reply_of(result).bytes().len();
     let byte_budget = (limit - payload_bytes.min(limit / 2)).max(MIN_BYTES);
-    let mut excess = size_of_words(result).saturating_sub(byte_budget);
+    let mut excess = size_of_notices(result).saturating_sub(byte_budget);
     if excess == 0 {
         return;
     }

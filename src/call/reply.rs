@@ -2,15 +2,15 @@
 
 use bytes::Bytes;
 
-use crate::base::words;
+use crate::base::{json, words};
 
-/// What the upstream answered, with credentials masked.
+/// What the upstream answered, filtered and with credentials masked.
 #[derive(Clone, Debug, Default)]
 pub struct Reply {
     pub(crate) notices: Vec<String>,
     pub(crate) payload: Payload,
     /// The same in full, if an MCP server gave it.
-    pub(crate) content: Option<Box<Content>>,
+    pub(crate) content: Option<Box<McpContent>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,14 +27,14 @@ pub enum Payload {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Content {
-    pub blocks: Vec<Block>,
+pub struct McpContent {
+    pub blocks: Vec<McpBlock>,
     /// Valid JSON.
     pub structured: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Block {
+pub struct McpBlock {
     pub payload: Payload,
     pub wrapping: Wrapping,
 }
@@ -59,6 +59,15 @@ impl Payload {
         }
     }
 
+    /// Nothing, white space, or JSON that [is empty](json::is_empty).
+    pub fn is_blank(&self) -> bool {
+        self.text().is_some_and(|text| {
+            text.trim().is_empty()
+                || (json::tokens(text).nth(2).is_none()
+                    && json::parse(text).is_ok_and(|value| json::is_empty(&value)))
+        })
+    }
+
     pub fn bytes(&self) -> &[u8] {
         match self {
             Self::Binary { bytes, .. } => bytes,
@@ -67,10 +76,24 @@ impl Payload {
     }
 }
 
-impl Content {
+impl McpContent {
     pub fn size(&self) -> usize {
-        let blocks: usize = self.blocks.iter().map(Block::size).sum();
+        let blocks: usize = self.blocks.iter().map(McpBlock::size).sum();
         blocks + self.structured.as_ref().map_or(0, String::len)
+    }
+
+    /// The text of every block, with resources and links.
+    pub fn all_text(&self) -> String {
+        joined_text(self.blocks.iter())
+    }
+
+    /// The text of the text blocks alone.
+    pub fn plain_text(&self) -> String {
+        joined_text(
+            self.blocks
+                .iter()
+                .filter(|block| block.wrapping == Wrapping::None),
+        )
     }
 
     /// Says what the reply's payload lacks of this, if anything.
@@ -89,7 +112,19 @@ impl Content {
     }
 }
 
-impl Block {
+fn joined_text<'a>(blocks: impl Iterator<Item = &'a McpBlock>) -> String {
+    let texts = blocks.filter_map(|block| block.payload.text());
+    texts.collect::<Vec<_>>().join("\n")
+}
+
+impl McpBlock {
+    pub fn plain(payload: Payload) -> Self {
+        Self {
+            payload,
+            wrapping: Wrapping::None,
+        }
+    }
+
     fn size(&self) -> usize {
         /// About what JSON writes around a block, so that many empty ones count too.
         const FRAME_BYTES: usize = 32;
@@ -115,7 +150,7 @@ impl From<Payload> for Reply {
 impl Reply {
     /// How much memory its data takes.
     pub(crate) fn size(&self) -> usize {
-        self.bytes().len() + self.content.as_deref().map_or(0, Content::size)
+        self.bytes().len() + self.content.as_deref().map_or(0, McpContent::size)
     }
 
     /// What a reader should know about the payload, such as input that was ignored.

@@ -20,7 +20,7 @@ use super::outcome::{CallError, ErrorKind};
 use super::request::{
     Facts, Inputs, Prepared, Purpose, Refusal, Request, SourceValues, check_conditions, fill,
 };
-use super::response::Response;
+use super::response::UpstreamAnswer;
 use crate::base::diagnostic::{listed, quoted};
 use crate::base::json::{Object, Position};
 use crate::plan::{Condition, Lookup, RequestTemplate, Tool};
@@ -160,7 +160,7 @@ pub struct NeedsReply<'c> {
 }
 
 impl<'c> NeedsReply<'c> {
-    pub fn answer(mut self, response: &Response) -> Result<Step<'c>, CallError> {
+    pub fn answer(mut self, response: &UpstreamAnswer) -> Result<Step<'c>, CallError> {
         self.checked.replies[&self.lookup.name.value] = lookup::read_reply(self.lookup, response)?;
         Ok(self.checked.go_on(*self.own_sources)?)
     }

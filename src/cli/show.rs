@@ -10,7 +10,7 @@ use super::Exit;
 use super::print::{self, Format};
 use crate::base::json::{self, Query};
 use crate::call::outcome::{CallError, Payload, Reply};
-use crate::call::reply::Content;
+use crate::call::reply::McpContent;
 use crate::runtime::gateway::ShownRequest;
 
 #[derive(clap::Args, Default)]
@@ -86,7 +86,7 @@ impl Show {
         for notice in &reply.notices {
             print::note(notice);
         }
-        if let Some(notice) = reply.content.as_deref().and_then(Content::binary_notice) {
+        if let Some(notice) = reply.content.as_deref().and_then(McpContent::binary_notice) {
             print::note(&notice);
         }
         match (&reply.payload, &self.query, self.output) {

@@ -1,70 +1,127 @@
-//! Whether a reply is a success, by its status, its GraphQL errors and `fail-when`.
+//! Whether an answer is a success, by its status, its GraphQL errors and `fail-when`.
 
 use serde_json::Value;
 
-use super::tool_result::{self, ToolResult};
-use super::{Response, decode, error_words, fail_when, graphql};
+use super::answer::{GraphqlFault, HttpAnswer, RejectedReply, ReplyFilter, UpstreamAnswer};
+use crate::base::diagnostic::quoted;
+use crate::base::json::{QueryError, TooManyValues};
 use crate::call::mask::Masker;
-use crate::call::outcome::{CallError, ErrorKind, Payload};
-use crate::plan::Shaping;
+use crate::call::outcome::{CallError, ErrorKind, Reply};
+use crate::plan::{GraphqlKind, Shaping};
 
 pub fn judge(
     shaping: &Shaping,
     input: &Value,
-    response: &Response,
+    answer: &UpstreamAnswer,
     masker: &Masker,
 ) -> Result<(), CallError> {
-    let rejection = fail_when::check(shaping, input, response);
+    let filter = ReplyFilter {
+        shaping,
+        answer,
+        masker,
+    };
+    let fail_when = shaping.fail_when.as_ref();
+    let rejected = fail_when.and_then(|fail_when| RejectedReply::check(fail_when, input, answer));
     // A caller who can cause an error must not get past `fail-when` with it.
-    let is_withheld = rejection.as_ref().is_some_and(|it| it.withholds_data());
-    if let Some(operation) = shaping.graphql {
-        graphql::judge(operation, shaping, is_withheld, response, masker)?;
-    }
-    let shows_only_words = shaping.filters() || is_withheld;
-    if let Some(result) = response.tool_result.as_ref()
-        && result.is_error
+    let is_withheld = rejected
+        .as_ref()
+        .is_some_and(|it| !it.fail_when.shows_reply);
+
+    if let (Some(operation), Some(response)) = (shaping.graphql, answer.http())
+        && let Some(fault) = response.graphql_fault()
     {
-        let reply = if shows_only_words {
-            masker.reply(words_of_result(shaping, result))
-        } else {
-            tool_result::reply(&result.content, false, masker)
+        let reply = match fault {
+            GraphqlFault::HasErrors => filter.graphql_errors(is_withheld),
+            GraphqlFault::NotAnObject if is_withheld => Reply::default(),
+            GraphqlFault::NotAnObject => filter.data_for_error(),
         };
-        let error = CallError::new(ErrorKind::Upstream, "The MCP server's tool failed.");
-        return Err(error.with_reply(reply));
+        return Err(graphql_failure(operation, &fault, response).with_reply(reply));
     }
-    if !response.status.is_success() {
-        let mut payload = decode::payload(response, false);
-        if shows_only_words {
-            payload = error_words::of_error(shaping, &payload);
-        }
-        return Err(failure(response, masker).with_reply(decode::reply(payload, response, masker)));
+    if let Some(message) = describe_failure(answer, masker) {
+        let error = CallError::new(ErrorKind::Upstream, message);
+        return Err(error.with_reply(filter.error_body(is_withheld)));
     }
-    match rejection {
-        Some(rejection) => Err(rejection.into_error(shaping, input, response, masker)),
+    match rejected {
+        Some(rejected) => Err(rejection(&rejected, input, &filter)),
         None => Ok(()),
     }
 }
 
-/// The text is where a server explains itself. Its resources and images are data.
-fn words_of_result(shaping: &Shaping, result: &ToolResult) -> Payload {
-    let content = &result.content;
-    let text = Payload::Text(tool_result::plain_text(content));
-    match (error_words::of_error(shaping, &text), &content.structured) {
-        (Payload::Empty, Some(structured)) => {
-            error_words::of_json(shaping, structured).map_or(Payload::Empty, Payload::Json)
-        }
-        (words, _) => words,
+/// `None` unless the answer calls itself a failure.
+fn describe_failure(answer: &UpstreamAnswer, masker: &Masker) -> Option<String> {
+    match answer {
+        UpstreamAnswer::Mcp(result) => result
+            .is_error
+            .then(|| "The MCP server's tool failed.".into()),
+        UpstreamAnswer::Http(response) if response.status.is_success() => None,
+        UpstreamAnswer::Http(response) => Some(match response.redirect_target() {
+            Some(target) => format!(
+                "{}, a redirect to {}. It was not followed, because it could lead outside the grant.",
+                answer.answered(),
+                masker.text(target)
+            ),
+            None => format!("{}.", answer.answered()),
+        }),
     }
 }
 
-fn failure(response: &Response, masker: &Masker) -> CallError {
-    let message = match response.redirect_target() {
-        Some(target) => format!(
-            "The upstream answered {}, a redirect to {}. It was not followed, because it could lead outside the grant.",
-            response.status,
-            masker.text(target)
-        ),
-        None => format!("The upstream answered {}.", response.status),
+fn graphql_failure(
+    operation: GraphqlKind,
+    fault: &GraphqlFault,
+    response: &HttpAnswer,
+) -> CallError {
+    let problem = match fault {
+        GraphqlFault::HasErrors => "with GraphQL errors",
+        GraphqlFault::NotAnObject => "but not with a GraphQL reply, which is a JSON object",
     };
-    CallError::new(ErrorKind::Upstream, message)
+    let message = format!("The upstream answered {}, {problem}.", response.status);
+    let mut error = CallError::new(ErrorKind::Upstream, message);
+    // Neither an error nor a lack of data proves that nothing was changed.
+    // A 4xx is a refusal, and the advice on a 502 or a 504 says as much as this.
+    let needs_warning = !matches!(response.status.as_u16(), 400..=499 | 502 | 504);
+    if operation == GraphqlKind::Mutation && needs_warning {
+        error.add_sentence(
+            "The mutation may have been carried out, in whole or in part: check before you repeat it.",
+        );
+    }
+    error
+}
+
+fn rejection(rejected: &RejectedReply<'_>, input: &Value, filter: &ReplyFilter<'_>) -> CallError {
+    // The library's own cause is left out, since it could quote the reply.
+    let verdict = match rejected.problem {
+        None => "meets".into(),
+        Some(QueryError::TooManyValues) => {
+            format!("has {TooManyValues}, so it cannot be checked against")
+        }
+        Some(QueryError::NotJson | QueryError::Failed) => "cannot be checked against".into(),
+    };
+    let message = format!(
+        "{}, but its reply {verdict} the failure condition (`fail-when`) {}.",
+        filter.answer.answered(),
+        quoted(&rejected.fail_when.query.value.text)
+    );
+    let mut error = CallError::new(ErrorKind::Upstream, message);
+    let mut reply = Reply::default();
+    if rejected.fail_when.shows_reply {
+        reply = filter.data_for_error();
+        // A reply that is shown whole needs no more words.
+        if !filter.shaping.filters() {
+            return error.with_reply(reply);
+        }
+    }
+    for (name, part) in [
+        ("What it says", filter.words_of_rejected()),
+        ("Its value", filter.value_of_rejected(rejected, input)),
+    ] {
+        let Some(part) = part else { continue };
+        let json = part.text().unwrap_or_default();
+        if reply.payload.is_blank() {
+            error.add_sentence(&format!("{name} follows."));
+            reply = part;
+        } else if !reply.text().is_some_and(|shown| shown.contains(json)) {
+            error.add_sentence(&format!("{name} is {json}."));
+        }
+    }
+    error.with_reply(reply)
 }

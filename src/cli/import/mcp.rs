@@ -16,7 +16,7 @@ use crate::formats::import::mcp::{self, ImportedServer};
 use crate::formats::load;
 use crate::plan::{BaseUrl, Tls};
 use crate::runtime::credential::Clients;
-use crate::runtime::mcp::{Address, Command, Session};
+use crate::runtime::mcp::{ChildCommand, McpAddress, McpSession};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "MCP servers")]
@@ -129,7 +129,7 @@ fn server_of<'a>(args: &'a McpArgs, command: &'a [String]) -> Result<ImportedSer
 
 async fn list_tools(server: &ImportedServer<'_>, folder: &Path) -> Result<Vec<Value>, Exit> {
     let mut masker = Masker::default();
-    let session = Session::new(
+    let session = McpSession::new(
         address_of(server, folder, &mut masker).await?,
         Limits::default(),
     );
@@ -174,7 +174,7 @@ async fn address_of(
     server: &ImportedServer<'_>,
     folder: &Path,
     masker: &mut Masker,
-) -> Result<Address, Exit> {
+) -> Result<McpAddress, Exit> {
     let mut read = |name: &str| {
         let value = std::env::var(name)
             .map_err(|error| Exit::usage(format!("cannot read {name}: {error}")))?;
@@ -184,7 +184,7 @@ async fn address_of(
     match *server {
         ImportedServer::Command { words, variables } => {
             let env = variables.iter().map(|name| Ok((name.clone(), read(name)?)));
-            Ok(Address::Command(Command {
+            Ok(McpAddress::Command(ChildCommand {
                 words: words.into(),
                 env: env.collect::<Result<_, Exit>>()?,
                 folder: folder.into(),
@@ -212,7 +212,7 @@ async fn address_of(
                 headers.insert(name, value);
             }
             let clients = Clients::new(Tls::default(), false);
-            Ok(Address::Http {
+            Ok(McpAddress::Http {
                 client: clients.for_url(&url, true).await?.clone(),
                 url: url.into(),
                 headers,

@@ -13,7 +13,7 @@ use crate::base::reason::Reason;
 use crate::call::mask::Masker;
 use crate::call::outcome::{CallError, ErrorKind};
 use crate::call::request::Request;
-use crate::call::response::Response;
+use crate::call::response::HttpAnswer;
 use crate::runtime::web::{cause, causes};
 
 /// Parts of the media types of replies that are meant to go on and on.
@@ -59,7 +59,7 @@ pub async fn send(
     request: Request,
     url: Url,
     is_repeatable: bool,
-) -> Result<Response, Fault> {
+) -> Result<HttpAnswer, Fault> {
     let origin = &request.url[..url[..Position::BeforePath].len()];
     let failed = |error| network_fault(error, origin, is_repeatable, masker);
     let is_write = matches!(request.method, Method::POST | Method::PUT | Method::PATCH);
@@ -87,7 +87,7 @@ pub async fn send(
         .await
         .map_err(unreadable)?;
     let headers = std::mem::take(incoming.headers_mut());
-    Ok(Response::new(status, headers, body.into()))
+    Ok(HttpAnswer::new(status, headers, body.into()))
 }
 
 /// RFC 9113, section 8.7. The library gives a GOAWAY only to the streams after the last one that

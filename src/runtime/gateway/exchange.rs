@@ -13,7 +13,7 @@ use crate::base::url_encoding::encode;
 use crate::call::mask::MASK;
 use crate::call::outcome::CallError;
 use crate::call::request::Request;
-use crate::call::response::Response;
+use crate::call::response::UpstreamAnswer;
 use crate::call::sequence::Sendable;
 use crate::plan::{Binding, Operation, RequestTemplate, Shaping, Tool};
 use crate::runtime::credential::Resolver;
@@ -75,14 +75,14 @@ impl<'a, 'c> Exchange<'a, 'c> {
         &self,
         request: &Request,
         is_same_origin: bool,
-    ) -> Result<Response, CallError> {
+    ) -> Result<UpstreamAnswer, CallError> {
         let max_retries = self.service.plan.retries_of(self.tool);
         let mut retries = 0;
         let mut is_outcome_unknown = false;
         self.wait_for_turn().await?;
         loop {
             let mut attempt = self.attempt(request, is_same_origin, retries).await?;
-            if let Ok(response) = &mut attempt {
+            if let Ok(UpstreamAnswer::Http(response)) = &mut attempt {
                 response.follows_unknown_outcome = is_outcome_unknown;
             }
             is_outcome_unknown |= retry::may_have_been_carried_out(&attempt);
@@ -110,7 +110,7 @@ impl<'a, 'c> Exchange<'a, 'c> {
         request: &Request,
         is_same_origin: bool,
         retries: usize,
-    ) -> Result<Result<Response, Fault>, CallError> {
+    ) -> Result<Result<UpstreamAnswer, Fault>, CallError> {
         let tool = self.tool;
         let masker = &self.resolver.masker;
         let before_sending = || {
@@ -134,7 +134,7 @@ impl<'a, 'c> Exchange<'a, 'c> {
         };
         let attempt = match &self.template().operation {
             Operation::Mcp(target) => {
-                let context = mcp_upstream::Context {
+                let context = mcp_upstream::McpCallContext {
                     record: self.record,
                     service: self.service,
                     tool,
@@ -169,6 +169,7 @@ impl<'a, 'c> Exchange<'a, 'c> {
                     self.is_repeatable(),
                 )
                 .await
+                .map(UpstreamAnswer::Http)
             }
         };
         self.record.after_sending(attempt.as_ref().ok());

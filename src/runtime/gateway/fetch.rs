@@ -6,30 +6,30 @@ use super::exchange::Exchange;
 use super::redirect;
 use crate::call::outcome::CallError;
 use crate::call::request::PageQuery;
-use crate::call::response::Response;
+use crate::call::response::UpstreamAnswer;
 
 /// `page` is set for a page after the first. A rejected OAuth token is replaced once.
 pub async fn fetch(
     exchange: &mut Exchange<'_, '_>,
     page: Option<&PageQuery>,
-) -> Result<Response, CallError> {
-    let response = send(exchange, page).await?;
+) -> Result<UpstreamAnswer, CallError> {
+    let answer = send(exchange, page).await?;
     if let Some(signer) = &exchange.sendable.sources.signer {
         signer.add_signatures_to(&mut exchange.resolver.masker);
     }
-    if response.status == StatusCode::UNAUTHORIZED
+    if answer.status() == Some(StatusCode::UNAUTHORIZED)
         && Box::pin(exchange.resolver.renew(&mut exchange.sendable.sources)).await?
     {
         exchange.sendable.assemble_again()?;
         return Box::pin(send(exchange, page)).await;
     }
-    Ok(response)
+    Ok(answer)
 }
 
 async fn send(
     exchange: &Exchange<'_, '_>,
     page: Option<&PageQuery>,
-) -> Result<Response, CallError> {
+) -> Result<UpstreamAnswer, CallError> {
     let first = exchange.sendable.request();
     let later = page.map(|page| first.clone().for_page(page));
     let request = later.as_ref().unwrap_or(first);

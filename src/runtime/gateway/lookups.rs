@@ -7,20 +7,21 @@ use crate::base::diagnostic::quoted;
 use crate::base::reason::Reason;
 use crate::call::lookup::refuse_part;
 use crate::call::outcome::{CallError, ErrorKind};
-use crate::call::response::Response;
+use crate::call::response::UpstreamAnswer;
 use crate::plan::Lookup;
 
 pub async fn fetch_whole(
     exchange: &mut Exchange<'_, '_>,
     lookup: &Lookup,
-) -> Result<Response, CallError> {
+) -> Result<UpstreamAnswer, CallError> {
     let first_page = fetch(exchange, None).await?;
     let paginate = lookup.paginate.as_ref();
-    let Some(paginate) = paginate.filter(|_| first_page.status.is_success()) else {
+    let is_success = first_page.status().is_some_and(|it| it.is_success());
+    let Some(paginate) = paginate.filter(|_| is_success) else {
         return Ok(first_page);
     };
     match paginate::join(exchange, &paginate.value, first_page).await {
-        Ok((response, end)) if end == End::Complete || lookup.partial => Ok(response),
+        Ok((answer, end)) if end == End::Complete || lookup.partial => Ok(answer),
         Ok(_) => Err(refuse_part(lookup)),
         Err(error) if error.kind() != ErrorKind::Upstream => Err(error),
         // Its reply is dropped, since it may be of something that the caller must not see.

@@ -19,19 +19,18 @@ use crate::base::json_schema;
 use crate::base::reason::Reason;
 use crate::call::outcome::{CallError, ErrorKind};
 use crate::call::request::Request;
-use crate::call::response::Response;
-use crate::call::response::result_text::{self, Unreadable};
-use crate::call::response::tool_result::{self, ToolResult};
+use crate::call::response::{HttpAnswer, McpResult, NoMcpResult, UpstreamAnswer};
 use crate::plan::{Binding, McpServer, McpTool, Tool};
 use crate::runtime::credential::Resolver;
 use crate::runtime::mcp::{
-    Address, Command, McpError, Progress, Reservation, Session, Slot, ToolCall,
+    ChildCommand, McpAddress, McpError, McpSession, ProgressReport, Reservation, SessionKey,
+    ToolCall,
 };
 
 const MAX_PROGRESS_TEXT: usize = 1024;
 
 /// The call that a request belongs to.
-pub struct Context<'a> {
+pub struct McpCallContext<'a> {
     pub record: &'a Record,
     pub service: &'a Service,
     pub tool: &'a Tool,
@@ -40,11 +39,11 @@ pub struct Context<'a> {
 
 /// `before_sending` runs once the server is known to be fit, so that until then nothing was sent.
 pub async fn send(
-    context: &Context<'_>,
+    context: &McpCallContext<'_>,
     target: &McpTool,
     request: &Request,
     before_sending: impl FnOnce() -> Result<(), CallError>,
-) -> Result<Result<Response, Fault>, CallError> {
+) -> Result<Result<UpstreamAnswer, Fault>, CallError> {
     let session = session_for(context, target, request).await?;
     session.mask(&context.resolver.masker);
     let tools = match session.tools().await {
@@ -56,9 +55,9 @@ pub async fn send(
     let answer = match call(context, &session, target, request).await? {
         Ok(text) => {
             reply_memory::reserve_for_reply(context.record, &text).await?;
-            result_text::read(&text).map_err(|problem| match problem {
-                Unreadable::WantsInput => McpError::WantsInput,
-                Unreadable::NoResult => McpError::Unexpected,
+            McpResult::read(&text).map_err(|problem| match problem {
+                NoMcpResult::WantsInput => McpError::WantsInput,
+                NoMcpResult::Malformed => McpError::Unexpected,
             })
         }
         Err(error) => Err(error),
@@ -71,28 +70,28 @@ pub async fn send(
             if error.code == ErrorCode::INTERNAL_ERROR && context.record.is_write() {
                 text = format!("{text}. {OUTCOME_UNKNOWN}");
             }
-            ToolResult::error(text)
+            McpResult::error(text)
         }
         Err(error) => return Ok(failed(context, &session, error, true).await),
     };
-    Ok(Ok(tool_result::response(result)))
+    Ok(Ok(UpstreamAnswer::Mcp(result)))
 }
 
 async fn session_for(
-    context: &Context<'_>,
+    context: &McpCallContext<'_>,
     target: &McpTool,
     request: &Request,
-) -> Result<Arc<Session>, CallError> {
+) -> Result<Arc<McpSession>, CallError> {
     let (slot, address) = match &*target.server {
         McpServer::Command(command) => {
-            let command = Command {
+            let command = ChildCommand {
                 words: command.words.clone(),
                 env: context.resolver.child_env.clone(),
                 folder: command.folder.clone(),
             };
             (
-                Slot::Child(target.server.clone()),
-                Address::Command(command),
+                SessionKey::Child(target.server.clone()),
+                McpAddress::Command(command),
             )
         }
         McpServer::Http => {
@@ -100,12 +99,12 @@ async fn session_for(
             let client = context.resolver.clients.for_url(&url, true).await?;
             let headers = session_headers(request);
             let identity = http_identity(context, request.url(), &headers);
-            let address = Address::Http {
+            let address = McpAddress::Http {
                 url: url.into(),
                 headers,
                 client: client.clone(),
             };
-            (Slot::Http(identity), address)
+            (SessionKey::Http(identity), address)
         }
     };
     let gateway = &context.record.gateway;
@@ -124,7 +123,7 @@ fn session_headers(request: &Request) -> HeaderMap {
 }
 
 /// Two callers who bring the same credential still get a session each.
-fn http_identity(context: &Context<'_>, url: &str, headers: &HeaderMap) -> [u8; 32] {
+fn http_identity(context: &McpCallContext<'_>, url: &str, headers: &HeaderMap) -> [u8; 32] {
     let bindings = context.tool.request.bindings.iter();
     let is_personal = bindings
         .filter(|binding| !binding.place.is_body())
@@ -174,8 +173,8 @@ fn check_unchanged(target: &McpTool, live: &[rmcp::model::Tool]) -> Result<(), C
 
 /// The outer error says that there was no memory for the answer.
 async fn call(
-    context: &Context<'_>,
-    session: &Arc<Session>,
+    context: &McpCallContext<'_>,
+    session: &Arc<McpSession>,
     target: &McpTool,
     request: &Request,
 ) -> Result<Result<Bytes, McpError>, CallError> {
@@ -217,7 +216,7 @@ async fn call(
 }
 
 /// No filter can read a report's text, so a tool that has one passes on none.
-fn shown(mut report: Progress, context: &Context<'_>) -> Progress {
+fn shown(mut report: ProgressReport, context: &McpCallContext<'_>) -> ProgressReport {
     let filters = context.tool.controls.shaping.filters();
     report.message = report
         .message
@@ -227,7 +226,7 @@ fn shown(mut report: Progress, context: &Context<'_>) -> Progress {
 }
 
 /// MCP carries it in `_meta`, since calls share a connection.
-fn trace_context(context: &Context<'_>) -> Object {
+fn trace_context(context: &McpCallContext<'_>) -> Object {
     let mut headers = HeaderMap::new();
     context.record.pass_on_trace(&mut headers);
     let member = |name: &str| Some((name.into(), headers.get(name)?.to_str().ok()?.into()));
@@ -236,11 +235,11 @@ fn trace_context(context: &Context<'_>) -> Object {
 
 /// A status is a reply like any other, so that a token is renewed and a read is retried.
 async fn failed(
-    context: &Context<'_>,
-    session: &Session,
+    context: &McpCallContext<'_>,
+    session: &McpSession,
     error: McpError,
     was_sent: bool,
-) -> Result<Response, Fault> {
+) -> Result<UpstreamAnswer, Fault> {
     let stage = match &error {
         // Before the call, most would be taken for its own status, and its outcome for unknown.
         McpError::Status {
@@ -249,7 +248,8 @@ async fn failed(
         } if was_sent || matches!(status.as_u16(), 401 | 429 | 503) => {
             let pause = retry_after.as_ref().and_then(|text| text.parse().ok());
             let headers = HeaderMap::from_iter(pause.map(|value| (RETRY_AFTER, value)));
-            return Ok(Response::new(*status, headers, Default::default()));
+            let response = HttpAnswer::new(*status, headers, Bytes::new());
+            return Ok(UpstreamAnswer::Http(response));
         }
         McpError::Status { status, .. } if status.is_server_error() => Stage::NotProcessed,
         McpError::Unreachable(_) | McpError::SessionExpired => Stage::NotProcessed,

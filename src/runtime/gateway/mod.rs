@@ -13,7 +13,6 @@ mod dry_run;
 mod exchange;
 mod fetch;
 pub mod footprint;
-mod joined_pages;
 mod lookups;
 mod mcp_upstream;
 mod memory;

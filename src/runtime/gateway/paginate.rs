@@ -8,14 +8,12 @@ use serde_json::Value;
 use super::cache::Fetched;
 use super::exchange::Exchange;
 use super::fetch::fetch;
-use super::joined_pages::{JoinedPages, Page};
 use super::{Use, footprint, reply_memory};
-use crate::base::json;
 use crate::base::limits::show_size;
 use crate::call::outcome::{CallError, ErrorKind};
 use crate::call::request::{PageQuery, Request};
-use crate::call::response::{self, Response, pages};
-use crate::plan::{NextPage, Paginate};
+use crate::call::response::{self, ItemPage, JoinedPages, UpstreamAnswer};
+use crate::plan::{NextPage, Paginate, Shaping};
 
 /// The most time that is kept back from the deadline, to hand over the pages so far.
 const MAX_TIME_TO_FINISH: Duration = Duration::from_secs(2);
@@ -36,18 +34,20 @@ pub async fn fetch_all(
     let mut joined = JoinedPages::default();
     let first_page = fetch(exchange, None).await?;
     let end = follow(exchange, paginate, input, first_page, &mut joined).await;
-    let Some(response) = joined.take_response() else {
+    let Some(answer) = joined.take_answer() else {
         return end.map(|_| Fetched::default());
     };
-    reply_memory::reserve_for_reply(exchange.record, &response.body).await?;
+    reply_memory::reserve_for_answer(exchange.record, &answer).await?;
     let shaping = exchange.shaping();
-    let reply = response::shape(shaping, &response, &exchange.resolver.masker);
+    let reply = response::shape(shaping, &answer, &exchange.resolver.masker);
     let end = match end {
         Ok(end) => end,
-        Err(error) => return Err(incomplete(&error, &joined).with_reply(reply.unwrap_or_default())),
+        Err(error) => {
+            return Err(incomplete(&error, &joined, shaping).with_reply(reply.unwrap_or_default()));
+        }
     };
     let mut reply = reply?;
-    if let Some(notice) = notice(end, paginate, &joined, &response) {
+    if let Some(notice) = notice(end, paginate, &joined, shaping, &answer) {
         reply.notices.push(notice);
     }
     if let Some(notice) = joined.damage_notice {
@@ -63,19 +63,19 @@ pub async fn fetch_all(
 pub async fn join(
     exchange: &mut Exchange<'_, '_>,
     paginate: &Paginate,
-    first_page: Response,
-) -> Result<(Response, End), CallError> {
+    first_page: UpstreamAnswer,
+) -> Result<(UpstreamAnswer, End), CallError> {
     let mut joined = JoinedPages::default();
     let end = follow(exchange, paginate, &Value::Null, first_page, &mut joined).await?;
     // An earlier page may have given the total.
-    let end = if joined.lacks_items() {
+    let end = if joined.item_count(exchange.shaping()).lacks_items {
         End::Capped
     } else {
         end
     };
-    let response = joined.take_response();
+    let answer = joined.take_answer();
     Ok((
-        response.ok_or_else(|| failure(exchange, "No page came."))?,
+        answer.ok_or_else(|| failure(exchange, "No page came."))?,
         end,
     ))
 }
@@ -85,13 +85,14 @@ fn notice(
     end: End,
     paginate: &Paginate,
     joined: &JoinedPages,
-    response: &Response,
+    shaping: &Shaping,
+    answer: &UpstreamAnswer,
 ) -> Option<String> {
-    let items = joined.describe_count();
+    let item_count = joined.item_count(shaping);
+    let items = item_count.describe();
     match end {
         End::Complete => {
-            let has_more = joined.lacks_items()
-                || pages::says_more(&json::raw_members(&response::text(response)));
+            let has_more = item_count.lacks_items || joined.says_more;
             let count = items.map_or(String::new(), |items| format!(": these are {items}"));
             has_more.then(|| {
                 format!("No next page was found, but the upstream says that there are more{count}.")
@@ -99,7 +100,7 @@ fn notice(
         }
         End::Capped => {
             let is_sure =
-                joined.lacks_items() || response.next_link().is_some() || !is_numbered(paginate);
+                item_count.lacks_items || answer.next_link().is_some() || !is_numbered(paginate);
             let more = if is_sure { "follow" } else { "may follow" };
             let pages = joined.pages;
             let count = items.map_or(String::new(), |items| format!(", with {items}"));
@@ -115,13 +116,13 @@ fn is_numbered(paginate: &Paginate) -> bool {
 }
 
 /// The error for a later page that failed.
-fn incomplete(cause: &CallError, joined: &JoinedPages) -> CallError {
+fn incomplete(cause: &CallError, joined: &JoinedPages, shaping: &Shaping) -> CallError {
     let mut error = CallError::new(cause.kind(), cause.to_string());
     if let Some(message) = cause.operator_message() {
         error = error.with_operator_message(message.into());
     }
     let page = joined.pages + 1;
-    let items = joined.describe_count();
+    let items = joined.item_count(shaping).describe();
     let count = items.map_or(String::new(), |items| format!(": it has the first {items}"));
     error.reword(|cause| {
         format!("Page {page} failed, so this is not the whole list{count}. {cause}")
@@ -139,20 +140,15 @@ async fn follow(
     exchange: &mut Exchange<'_, '_>,
     paginate: &Paginate,
     input: &Value,
-    mut response: Response,
+    mut answer: UpstreamAnswer,
     joined: &mut JoinedPages,
 ) -> Result<End, CallError> {
     let shaping = exchange.shaping();
     let first = exchange.sendable.request().clone();
     let mut seen = HashSet::new();
     loop {
-        response::judge(shaping, input, &response, &exchange.resolver.masker)?;
-        let text = if response.body.is_empty() {
-            "[]".into()
-        } else {
-            response::text(&response)
-        };
-        let Some(page) = Page::read(&response, &text, paginate.items.as_deref()) else {
+        response::judge(shaping, input, &answer, &exchange.resolver.masker)?;
+        let Some(page) = ItemPage::read(&answer, paginate.items.as_deref()) else {
             return Err(failure(
                 exchange,
                 "The reply has no one array of items; `paginate` needs `items` to name it.",
@@ -173,9 +169,9 @@ async fn follow(
             ));
         }
         // One page's memory is reserved at a time.
-        drop(text);
-        drop(response);
-        response = fetch_later_page(exchange, &next).await?;
+        drop(page);
+        drop(answer);
+        answer = fetch_later_page(exchange, &next).await?;
     }
 }
 
@@ -187,7 +183,7 @@ async fn add_page(
     exchange: &Exchange<'_, '_>,
     paginate: &Paginate,
     joined: &mut JoinedPages,
-    page: &Page<'_>,
+    page: &ItemPage<'_>,
 ) -> Result<(), CallError> {
     if is_numbered(paginate) && joined.is_repeated_by(page) {
         let problem =
@@ -195,17 +191,14 @@ async fn add_page(
         return Err(failure(exchange, problem));
     }
     let limit = exchange.gateway.options.limits.response;
-    if joined.bytes() + page.items.len() > limit {
+    if joined.bytes_with(page) > limit {
         let limit = show_size(limit);
         let problem = format!("Together the pages are over the limit of {limit} (--max-response).");
         return Err(failure(exchange, &problem));
     }
-    let kept_bytes = footprint::while_reading(joined.bytes() + page.text.len());
+    let kept_bytes = footprint::while_reading(joined.bytes() + page.bytes());
     reply_memory::reserve(exchange.record, Use::Pages, kept_bytes).await?;
-    joined.add(page);
-    let shaping = exchange.shaping();
-    joined.hides_total |= pages::hides_total(shaping, page.text);
-    joined.hides_count = shaping.drops_items();
+    joined.add(page, exchange.shaping());
     Ok(())
 }
 
@@ -215,16 +208,13 @@ fn next_page(
     paginate: &Paginate,
     first: &Request,
     joined: &JoinedPages,
-    page: &Page<'_>,
+    page: &ItemPage<'_>,
 ) -> Result<Option<PageQuery>, CallError> {
     match &paginate.by {
         NextPage::Link { next } => {
-            let link = match next {
-                Some(next) => {
-                    link_in_body(next, page.text).map_err(|problem| failure(exchange, problem))?
-                }
-                None => page.response.next_link().map(String::from),
-            };
+            let link = page
+                .link(next.as_ref())
+                .map_err(|problem| failure(exchange, problem))?;
             let Some(link) = link else {
                 return Ok(None);
             };
@@ -240,7 +230,7 @@ fn next_page(
             parameter,
             first: default_start,
         } => {
-            if page.count == 0 || page.response.is_last_page() || joined.has_every_item() {
+            if page.count == 0 || page.answer.is_last_page() || joined.has_every_item() {
                 return Ok(None);
             }
             let given_start = first
@@ -255,8 +245,12 @@ fn next_page(
                 &number.to_string(),
             )))
         }
-        NextPage::Cursor { parameter, next } => by_cursor(first, parameter, next, page.text)
-            .map_err(|problem| failure(exchange, problem)),
+        NextPage::Cursor { parameter, next } => {
+            let cursor = page
+                .cursor(next)
+                .map_err(|problem| failure(exchange, problem))?;
+            Ok(cursor.map(|cursor| PageQuery::with_value(first, parameter, &cursor)))
+        }
     }
 }
 
@@ -264,7 +258,7 @@ fn next_page(
 async fn fetch_later_page(
     exchange: &mut Exchange<'_, '_>,
     page: &PageQuery,
-) -> Result<Response, CallError> {
+) -> Result<UpstreamAnswer, CallError> {
     let record = exchange.record;
     let time_to_finish = (exchange.gateway.options.limits.timeout / 20).min(MAX_TIME_TO_FINISH);
     let fetched = tokio::time::timeout_at(
@@ -273,42 +267,4 @@ async fn fetch_later_page(
     )
     .await;
     fetched.unwrap_or_else(|_| Err(record.timed_out()))
-}
-
-fn by_cursor(
-    first: &Request,
-    parameter: &str,
-    next: &json::Query,
-    text: &str,
-) -> Result<Option<PageQuery>, &'static str> {
-    match next.run_on_text(text) {
-        Ok(cursor) if marks_the_end(&cursor) => Ok(None),
-        Ok(cursor) if cursor.is_f64() => json::as_written(&cursor, next, text)
-            .map(|digits| Some(PageQuery::with_value(first, parameter, &digits)))
-            .ok_or("The cursor for the next page is a number that cannot be sent as written."),
-        Ok(cursor) if cursor.is_string() || cursor.is_number() => Ok(Some(PageQuery::with_value(
-            first,
-            parameter,
-            &json::plain(&cursor),
-        ))),
-        Err(json::QueryError::TooManyValues) => {
-            Err("The page has too many JSON values to search for its cursor.")
-        }
-        _ => Err("The cursor for the next page is not a string or a number."),
-    }
-}
-
-fn link_in_body(next: &json::Query, text: &str) -> Result<Option<String>, &'static str> {
-    match next.run_on_text(text) {
-        Ok(link) if marks_the_end(&link) => Ok(None),
-        Ok(Value::String(link)) => Ok(Some(link)),
-        Err(json::QueryError::TooManyValues) => {
-            Err("The page has too many JSON values to search for its next link.")
-        }
-        _ => Err("The link to the next page is not a string."),
-    }
-}
-
-fn marks_the_end(next: &Value) -> bool {
-    next.is_null() || next == false || next == ""
 }

@@ -12,7 +12,7 @@ use super::{Call, Catalog, Entry, Gateway, Use, footprint, trace};
 use crate::call::caller::Caller;
 use crate::call::mask::Masker;
 use crate::call::outcome::{self, CallError, CallResult, ErrorKind};
-use crate::call::response::Response;
+use crate::call::response::UpstreamAnswer;
 use crate::runtime::traces::{CallSpans, Upstream};
 
 const MAX_NAME: usize = 128;
@@ -232,19 +232,17 @@ impl Record {
         Ok(())
     }
 
-    pub fn after_sending(&self, response: Option<&Response>) {
+    pub fn after_sending(&self, answer: Option<&UpstreamAnswer>) {
         let mut progress = self.progress();
-        progress.status = response.map(|response| response.status.as_u16());
+        progress.status = answer.map(UpstreamAnswer::reported_status);
         if let Some(spans) = &mut progress.spans {
-            match response {
-                // The status of an MCP server's result is made up.
-                Some(Response {
-                    tool_result: Some(result),
-                    ..
-                }) => {
+            match answer {
+                Some(UpstreamAnswer::Mcp(result)) => {
                     spans.end_request(None, result.is_error.then_some("tool_error"));
                 }
-                Some(response) => spans.end_request(Some(response.status), None),
+                Some(UpstreamAnswer::Http(response)) => {
+                    spans.end_request(Some(response.status), None)
+                }
                 None => spans.end_request(None, Some("no_answer")),
             }
         }
@@ -318,7 +316,7 @@ impl Record {
             }
         }
         if let Some(limit) = self.result_limit() {
-            outcome::cut_words(&mut result, limit);
+            outcome::truncate_notices(&mut result, limit);
         }
         self.report(progress, error_word, Some(&result));
 

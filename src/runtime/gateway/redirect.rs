@@ -5,7 +5,7 @@ use url::Url;
 use super::exchange::Exchange;
 use crate::call::outcome::{CallError, ErrorKind};
 use crate::call::request::Request;
-use crate::call::response::Response;
+use crate::call::response::{HttpAnswer, UpstreamAnswer};
 use crate::plan::{Place, Tool};
 
 const MAX_REDIRECTS: usize = 5;
@@ -13,14 +13,14 @@ const MAX_REDIRECTS: usize = 5;
 pub async fn follow(
     exchange: &Exchange<'_, '_>,
     mut request: Request,
-) -> Result<Response, CallError> {
+) -> Result<UpstreamAnswer, CallError> {
     let tool = exchange.tool;
     let masker = &exchange.resolver.masker;
     let mut is_same_origin = true;
     for _ in 0..=MAX_REDIRECTS {
-        let response = exchange.send(&request, is_same_origin).await?;
-        let Some(target) = response.redirect_target() else {
-            return Ok(response);
+        let answer = exchange.send(&request, is_same_origin).await?;
+        let Some(target) = answer.http().and_then(HttpAnswer::redirect_target) else {
+            return Ok(answer);
         };
         let refuse = |reason: &str| {
             CallError::new(

@@ -7,7 +7,7 @@ use super::exchange::Exchange;
 use super::fetch::fetch;
 use super::{paginate, reply_memory, retry};
 use crate::call::outcome::{CallError, CallResult};
-use crate::call::response;
+use crate::call::response::{self, HttpAnswer};
 use crate::plan::Binding;
 
 pub async fn obtain(mut exchange: Exchange<'_, '_>, input: &Value) -> CallResult {
@@ -62,25 +62,22 @@ fn key_of(exchange: &Exchange<'_, '_>, input: &Value) -> cache::Key {
 }
 
 async fn fetch_one(exchange: &mut Exchange<'_, '_>, input: &Value) -> Result<Fetched, CallError> {
-    let response = fetch(exchange, None).await?;
+    let answer = fetch(exchange, None).await?;
+    let response = answer.http();
     let tool = exchange.tool;
     let masker = &exchange.resolver.masker;
-    if let Err(mut error) = response::judge(&tool.controls.shaping, input, &response, masker) {
-        if let Some(advice) = retry::advice(&response, tool) {
+    if let Err(mut error) = response::judge(&tool.controls.shaping, input, &answer, masker) {
+        if let Some(advice) = response.and_then(|response| retry::advice(response, tool)) {
             error.add_sentence(&advice);
         }
         return Err(error);
     }
-    let mut reply = response::shape(&tool.controls.shaping, &response, masker)?;
-    if let Some(notice) = response::pages::notice(
-        tool,
-        || Some(exchange.sendable.request().clone()),
-        &response,
-    ) {
+    let mut reply = response::shape(&tool.controls.shaping, &answer, masker)?;
+    if let Some(notice) = response::page_notice(tool, exchange.sendable.request(), &answer) {
         reply.notices.push(masker.text(&notice).into_owned());
     }
     Ok(Fetched {
         reply,
-        may_be_cached: response.may_be_cached(),
+        may_be_cached: response.is_none_or(HttpAnswer::may_be_cached),
     })
 }

@@ -4,6 +4,7 @@ use super::footprint::Size;
 use super::record::Record;
 use super::{Use, offload};
 use crate::call::outcome::{CallError, ErrorKind};
+use crate::call::response::UpstreamAnswer;
 
 /// Comes before any work on a reply: reserves the memory, and leaves the serving thread if it is large.
 pub async fn reserve_for_reply(record: &Record, body: &[u8]) -> Result<(), CallError> {
@@ -11,6 +12,19 @@ pub async fn reserve_for_reply(record: &Record, body: &[u8]) -> Result<(), CallE
         offload::move_off_thread().await;
     }
     reserve(record, Use::Reply, Size::of(body).as_reply()).await
+}
+
+/// The same for an answer that was put together from pages.
+pub async fn reserve_for_answer(record: &Record, answer: &UpstreamAnswer) -> Result<(), CallError> {
+    if answer.measure(<[u8]>::len) > offload::MAX_LIGHT_BYTES {
+        offload::move_off_thread().await;
+    }
+    reserve(
+        record,
+        Use::Reply,
+        answer.measure(|body| Size::of(body).as_reply()),
+    )
+    .await
 }
 
 pub async fn reserve(record: &Record, purpose: Use, bytes: usize) -> Result<(), CallError> {

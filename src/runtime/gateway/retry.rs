@@ -4,14 +4,14 @@ use std::time::{Duration, SystemTime};
 
 use super::client::{Fault, Stage};
 use super::record::OUTCOME_UNKNOWN;
-use crate::call::response::Response;
+use crate::call::response::{HttpAnswer, UpstreamAnswer};
 use crate::plan::Tool;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 
 /// `None` if another attempt would be unsafe or useless.
 pub fn pause_after(
-    attempt: &Result<Response, Fault>,
+    attempt: &Result<UpstreamAnswer, Fault>,
     is_repeatable: bool,
     retries_so_far: usize,
 ) -> Option<Duration> {
@@ -25,7 +25,9 @@ pub fn pause_after(
             stage: Stage::Broken,
             ..
         }) => None,
-        Ok(response) if matches!(response.status.as_u16(), 429 | 502 | 503 | 504) => {
+        Ok(UpstreamAnswer::Http(response))
+            if matches!(response.status.as_u16(), 429 | 502 | 503 | 504) =>
+        {
             retry_after(response)
         }
         _ => return None,
@@ -36,14 +38,15 @@ pub fn pause_after(
 }
 
 /// A proxy answers 502, 503 or 504 also when it lost the answer of the server behind it.
-pub fn may_have_been_carried_out(attempt: &Result<Response, Fault>) -> bool {
+pub fn may_have_been_carried_out(attempt: &Result<UpstreamAnswer, Fault>) -> bool {
     match attempt {
-        Ok(response) => response.status.is_server_error(),
+        Ok(UpstreamAnswer::Http(response)) => response.status.is_server_error(),
+        Ok(UpstreamAnswer::Mcp(_)) => false,
         Err(fault) => fault.stage != Stage::NotProcessed,
     }
 }
 
-fn retry_after(response: &Response) -> Option<Duration> {
+fn retry_after(response: &HttpAnswer) -> Option<Duration> {
     let text = response.header(http::header::RETRY_AFTER)?.trim();
     match text.parse::<f64>() {
         // The standard has whole seconds, but Shopify and Discord send fractions.
@@ -58,7 +61,7 @@ fn retry_after(response: &Response) -> Option<Duration> {
 }
 
 /// What a caller must know before trying again after this failed reply.
-pub fn advice(response: &Response, tool: &Tool) -> Option<String> {
+pub fn advice(response: &HttpAnswer, tool: &Tool) -> Option<String> {
     let writes = !tool.is_read_only();
     let advice = match response.status.as_u16() {
         502 | 504 if !tool.is_repeatable() => OUTCOME_UNKNOWN,

@@ -134,7 +134,7 @@ async fn run(record: &Record, confirmation: Confirmation) -> Result<Outcome, Cal
                     Exchange::new(record, service, tool, &mut needs.request, &mut resolver);
                 exchange.is_lookup = true;
                 let response = Box::pin(lookups::fetch_whole(&mut exchange, needs.lookup)).await?;
-                reply_bytes += footprint::Size::of(&response.body).as_reply();
+                reply_bytes += response.measure(|body| footprint::Size::of(body).as_reply());
                 let share = &call.input.share;
                 share
                     .hold(Use::Pages, reply_bytes, record.deadline())
@@ -163,7 +163,7 @@ async fn run(record: &Record, confirmation: Confirmation) -> Result<Outcome, Cal
         outcome::reply_of(&mut result).notices.insert(0, notice);
     }
     if let Some(limit) = record.result_limit() {
-        outcome::cut_words(&mut result, limit);
+        outcome::truncate_notices(&mut result, limit);
         response::fit(&mut result, limit, tool);
     }
     Ok(Outcome::Finished(result))

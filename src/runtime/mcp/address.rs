@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use http::HeaderMap;
 
 #[derive(Clone)]
-pub enum Address {
-    Command(Command),
+pub enum McpAddress {
+    Command(ChildCommand),
     Http {
         url: String,
         headers: HeaderMap,
@@ -15,7 +15,7 @@ pub enum Address {
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Command {
+pub struct ChildCommand {
     /// The program, and then its arguments.
     pub words: Vec<String>,
     pub env: Vec<(String, String)>,

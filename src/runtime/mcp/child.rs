@@ -12,7 +12,7 @@ use tokio_util::task::TaskTracker;
 
 use super::process_group::ProcessGroup;
 use super::stderr::Stderr;
-use super::{Command, McpError};
+use super::{ChildCommand, McpError};
 use crate::base::diagnostic::quoted;
 
 /// On Windows, a program cannot even open a socket without the last two.
@@ -26,7 +26,7 @@ const GRACE: Duration = Duration::from_secs(1);
 
 /// The child and its own children are killed after `ending`. `tasks` is empty once they are.
 pub fn start(
-    command: &Command,
+    command: &ChildCommand,
     stderr: Arc<Stderr>,
     ending: CancellationToken,
     tasks: &TaskTracker,
@@ -67,7 +67,7 @@ pub fn start(
     Ok((output, input))
 }
 
-fn spawn(program: &str, command: &Command) -> io::Result<ProcessGroup> {
+fn spawn(program: &str, command: &ChildCommand) -> io::Result<ProcessGroup> {
     let folder = path::absolute(Path::new(".").join(&command.folder))?;
     // Systems differ on whether a relative program starts at the old folder or the new.
     let program = if program.contains(path::is_separator) {

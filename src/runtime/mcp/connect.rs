@@ -18,19 +18,19 @@ use tokio_util::task::TaskTracker;
 use super::http_client::HttpClient;
 use super::inbox::{Inbox, Signals};
 use super::stderr::Stderr;
-use super::{Address, Command, McpError, child, lines};
+use super::{ChildCommand, McpAddress, McpError, child, lines};
 
 const NEWEST: ProtocolVersion = ProtocolVersion::V_2026_07_28;
 const NEWEST_WITH_HANDSHAKE: ProtocolVersion = ProtocolVersion::V_2025_11_25;
 /// The gateway has its own limit on calls at once.
 const MAX_CONCURRENT_POSTS: usize = 4096;
 
-pub type Connection = RunningService<RoleClient, Client>;
+pub type Connection = RunningService<RoleClient, PassiveClient>;
 
 /// Offers a server nothing. The SDK declines sampling and elicitation, and names no roots.
-pub struct Client;
+pub struct PassiveClient;
 
-impl ClientHandler for Client {
+impl ClientHandler for PassiveClient {
     fn get_info(&self) -> InitializeRequestParams {
         let name = Implementation::new("tenon", env!("CARGO_PKG_VERSION"));
         InitializeRequestParams::new(ClientCapabilities::default(), name)
@@ -40,7 +40,7 @@ impl ClientHandler for Client {
 
 /// What a connection shares with its session.
 #[derive(Clone, Default)]
-pub struct Link {
+pub struct SessionLink {
     pub signals: Arc<Signals>,
     pub stderr: Arc<Stderr>,
     pub ending: CancellationToken,
@@ -48,7 +48,7 @@ pub struct Link {
     pub tasks: TaskTracker,
 }
 
-impl Link {
+impl SessionLink {
     /// Ends the connection, but lets a child finish the writes that it has begun.
     pub fn end_when_idle(&self, threads: &Handle) {
         if self.signals.requests.busy_until().is_none() {
@@ -64,12 +64,12 @@ impl Link {
 
     pub async fn connect(
         &self,
-        address: Address,
+        address: McpAddress,
         max_bytes: usize,
     ) -> Result<Connection, McpError> {
         match address {
-            Address::Command(command) => self.to_child(&command, max_bytes).await,
-            Address::Http {
+            McpAddress::Command(command) => self.to_child(&command, max_bytes).await,
+            McpAddress::Http {
                 url,
                 headers,
                 client,
@@ -83,13 +83,17 @@ impl Link {
                     legacy_version: None,
                 };
                 let inbox = Inbox::new(transport, self.signals.clone());
-                Ok(Client.serve_with_lifecycle(inbox, mode).await?)
+                Ok(PassiveClient.serve_with_lifecycle(inbox, mode).await?)
             }
         }
     }
 
     /// The handshake comes first, since older servers ignore any other opening, or die of it.
-    async fn to_child(&self, command: &Command, max_bytes: usize) -> Result<Connection, McpError> {
+    async fn to_child(
+        &self,
+        command: &ChildCommand,
+        max_bytes: usize,
+    ) -> Result<Connection, McpError> {
         let handshake = self.start_child(command, ClientLifecycleMode::Initialize, max_bytes);
         let refusal = match handshake.await {
             Err(McpError::Rpc(refusal)) => refusal,
@@ -104,7 +108,7 @@ impl Link {
 
     async fn start_child(
         &self,
-        command: &Command,
+        command: &ChildCommand,
         mode: ClientLifecycleMode,
         max_bytes: usize,
     ) -> Result<Connection, McpError> {
@@ -125,7 +129,7 @@ impl Link {
         let output = lines::screened(output, self.signals.clone(), max_bytes);
         let transport = AsyncRwTransport::new_client(output, input).with_max_line_length(max_bytes);
         let inbox = Inbox::new(transport, self.signals.clone());
-        let connection = Client.serve_with_lifecycle(inbox, mode).await?;
+        let connection = PassiveClient.serve_with_lifecycle(inbox, mode).await?;
         unless_connected.disarm();
         Ok(connection)
     }

@@ -22,14 +22,14 @@ use super::requests::{Recipient, Requests};
 /// Of a server's own requests, such as pings. The rest get no reply.
 const MAX_REQUESTS_PER_SECOND: usize = 256;
 
-pub struct Progress {
+pub struct ProgressReport {
     pub done: f64,
     pub total: Option<f64>,
     pub message: Option<String>,
 }
 
 /// Put among a request's extensions, it gets that request's progress. What finds it full is dropped.
-pub type ProgressSender = mpsc::Sender<Progress>;
+pub type ProgressSender = mpsc::Sender<ProgressReport>;
 
 /// What a connection tells its session.
 #[derive(Default)]
@@ -93,7 +93,7 @@ impl<T> Inbox<T> {
             ServerNotification::ProgressNotification(notification) => {
                 let params = &notification.params;
                 if let Some(listener) = self.listeners.get(&params.progress_token) {
-                    let _ = listener.try_send(Progress {
+                    let _ = listener.try_send(ProgressReport {
                         done: params.progress,
                         total: params.total,
                         message: params.message.clone(),

@@ -15,10 +15,10 @@ mod session;
 mod stderr;
 mod tool_list;
 
-pub use address::{Address, Command};
+pub use address::{ChildCommand, McpAddress};
 pub use error::McpError;
-pub use inbox::{Progress, ProgressSender};
-pub use pool::{Pool, Slot};
+pub use inbox::{ProgressReport, ProgressSender};
+pub use pool::{SessionKey, SessionPool};
 pub use process_group::{WATCH_COMMAND, use_watchers, watch};
 pub use requests::Reservation;
-pub use session::{Session, ToolCall};
+pub use session::{McpSession, ToolCall};

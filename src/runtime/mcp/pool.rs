@@ -1,11 +1,12 @@
 //! The sessions that are open, and who shares one.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use futures_util::future::join_all;
 use indexmap::IndexMap;
+use parking_lot::Mutex;
 
-use super::{Address, Session};
+use super::{McpAddress, McpSession};
 use crate::base::limits::Limits;
 use crate::plan::McpServer;
 
@@ -14,7 +15,7 @@ const MAX_HTTP_SESSIONS: usize = 256;
 
 /// Calls with the same slot share a session.
 #[derive(PartialEq)]
-pub enum Slot {
+pub enum SessionKey {
     /// The command as a definition has it.
     Child(Arc<McpServer>),
     /// A digest of all that the server is shown.
@@ -22,41 +23,37 @@ pub enum Slot {
 }
 
 #[derive(Default)]
-pub struct Pool(Mutex<Sessions>);
+pub struct SessionPool(Mutex<Sessions>);
 
 #[derive(Default)]
 struct Sessions {
-    children: Vec<(Arc<McpServer>, Arc<Session>)>,
+    children: Vec<(Arc<McpServer>, Arc<McpSession>)>,
     /// The latest used is last.
-    http: IndexMap<[u8; 32], Arc<Session>>,
+    http: IndexMap<[u8; 32], Arc<McpSession>>,
 }
 
-impl Pool {
-    fn sessions(&self) -> MutexGuard<'_, Sessions> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
+impl SessionPool {
     /// A child is replaced when it has ended, or a value of its `env` has changed.
-    pub fn get(&self, slot: Slot, address: Address, limits: Limits) -> Arc<Session> {
-        let Sessions { children, http } = &mut *self.sessions();
+    pub fn get(&self, slot: SessionKey, address: McpAddress, limits: Limits) -> Arc<McpSession> {
+        let Sessions { children, http } = &mut *self.0.lock();
         let known = match &slot {
-            Slot::Child(server) => {
+            SessionKey::Child(server) => {
                 let mut same = children.extract_if(.., |(known, _)| known == server);
                 same.next().map(|(_, session)| session)
             }
-            Slot::Http(key) => http.shift_remove(key),
+            SessionKey::Http(key) => http.shift_remove(key),
         };
-        let is_usable = |session: &Arc<Session>| match (&session.address, &address) {
+        let is_usable = |session: &Arc<McpSession>| match (&session.address, &address) {
             _ if !session.takes_calls() => false,
-            (Address::Command(running), Address::Command(wanted)) => running == wanted,
+            (McpAddress::Command(running), McpAddress::Command(wanted)) => running == wanted,
             _ => true,
         };
         let session = known
             .filter(is_usable)
-            .unwrap_or_else(|| Session::new(address, limits));
+            .unwrap_or_else(|| McpSession::new(address, limits));
         match slot {
-            Slot::Child(server) => children.push((server, session.clone())),
-            Slot::Http(key) => drop(http.insert(key, session.clone())),
+            SessionKey::Child(server) => children.push((server, session.clone())),
+            SessionKey::Http(key) => drop(http.insert(key, session.clone())),
         }
         if http.len() > MAX_HTTP_SESSIONS {
             http.shift_remove_index(0);
@@ -66,13 +63,13 @@ impl Pool {
 
     /// After a reload: keeps only the children whose command is still wanted.
     pub fn keep_children(&self, is_wanted: impl Fn(&Arc<McpServer>) -> bool) {
-        let mut sessions = self.sessions();
+        let mut sessions = self.0.lock();
         sessions.children.retain(|(server, _)| is_wanted(server));
         sessions.http.clear();
     }
 
     pub async fn close(&self) {
-        let Sessions { children, http } = std::mem::take(&mut *self.sessions());
+        let Sessions { children, http } = std::mem::take(&mut *self.0.lock());
         let all = children
             .iter()
             .map(|(_, session)| session)

@@ -58,7 +58,7 @@ impl Recipient {
 pub struct Requests(watch::Sender<HashMap<String, Option<Recipient>>>);
 
 #[derive(Deserialize)]
-struct Envelope<'a> {
+struct RpcAnswer<'a> {
     #[serde(borrow)]
     id: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -129,11 +129,11 @@ impl Requests {
     }
 }
 
-fn read_answer(message: &[u8]) -> Option<(RequestId, Envelope<'_>)> {
+fn read_answer(message: &[u8]) -> Option<(RequestId, RpcAnswer<'_>)> {
     let text = str::from_utf8(message).ok()?;
     let text = text.trim_start_matches(BYTE_ORDER_MARK).trim_ascii_start();
     // A struct would also be read from an array.
-    let envelope: Envelope<'_> = serde_json::from_str(text)
+    let envelope: RpcAnswer<'_> = serde_json::from_str(text)
         .ok()
         .filter(|_| text.starts_with('{'))?;
     let id = envelope.id?.get();

@@ -15,10 +15,10 @@ use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::sync::{Mutex, mpsc};
 use tokio::time::{Instant, timeout};
 
-use super::connect::Link;
+use super::connect::SessionLink;
 use super::requests::{Recipient, Reservation};
 use super::tool_list::ToolList;
-use super::{Address, McpError, ProgressSender};
+use super::{McpAddress, McpError, ProgressSender};
 use crate::base::json::Object;
 use crate::base::limits::Limits;
 use crate::call::mask::Masker;
@@ -36,10 +36,10 @@ static THREADS: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
 });
 
 /// It connects when its tools are first asked for. Dropping it ends the connection, once no write is under way.
-pub struct Session {
-    pub address: Address,
+pub struct McpSession {
+    pub address: McpAddress,
     limits: Limits,
-    link: Link,
+    link: SessionLink,
     peer: OnceLock<Peer<RoleClient>>,
     /// Locked while it is fetched, so that calls wait for one connection and one listing.
     list: Arc<Mutex<Option<ToolList>>>,
@@ -57,12 +57,12 @@ pub struct ToolCall {
     pub is_write: bool,
 }
 
-impl Session {
-    pub fn new(address: Address, limits: Limits) -> Arc<Self> {
+impl McpSession {
+    pub fn new(address: McpAddress, limits: Limits) -> Arc<Self> {
         Arc::new(Self {
             address,
             limits,
-            link: Link::default(),
+            link: SessionLink::default(),
             peer: OnceLock::new(),
             list: Arc::default(),
             failure: OnceLock::new(),
@@ -78,7 +78,7 @@ impl Session {
     }
 
     fn is_child(&self) -> bool {
-        matches!(self.address, Address::Command(_))
+        matches!(self.address, McpAddress::Command(_))
     }
 
     /// Keeps these secrets out of the log, should the child print them.
@@ -240,7 +240,7 @@ impl Session {
     }
 }
 
-impl Drop for Session {
+impl Drop for McpSession {
     fn drop(&mut self) {
         self.end_when_idle();
     }
@@ -255,13 +255,13 @@ fn threads() -> Result<&'static Handle, McpError> {
 
 /// A call that is cancelled if it is dropped before its answer.
 struct Pending<'a> {
-    session: &'a Session,
+    session: &'a McpSession,
     id: Option<RequestId>,
 }
 
 impl Drop for Pending<'_> {
     fn drop(&mut self) {
-        let Session { peer, link, .. } = self.session;
+        let McpSession { peer, link, .. } = self.session;
         let (Some(id), Some(peer), Ok(threads)) = (self.id.take(), peer.get().cloned(), threads())
         else {
             return;

@@ -1,9 +1,9 @@
 //! A child's stderr, masked, in the log.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::ChildStderr;
 use tokio::time::Instant;
@@ -18,25 +18,21 @@ const KEPT_LINES: usize = 5;
 const KEPT_MASKERS: usize = 32;
 
 #[derive(Default)]
-pub struct Stderr(Mutex<State>);
+pub struct Stderr(Mutex<StderrState>);
 
 #[derive(Default)]
-struct State {
+struct StderrState {
     maskers: VecDeque<Masker>,
     last_lines: VecDeque<String>,
 }
 
 impl Stderr {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn also_mask(&self, masker: &Masker) {
-        keep(&mut self.state().maskers, masker.clone(), KEPT_MASKERS);
+        keep(&mut self.0.lock().maskers, masker.clone(), KEPT_MASKERS);
     }
 
     pub fn last_lines(&self) -> Vec<String> {
-        self.state().last_lines.iter().cloned().collect()
+        self.0.lock().last_lines.iter().cloned().collect()
     }
 
     /// Reads on through a flood, since a child stops when its pipe is full.
@@ -61,7 +57,7 @@ impl Stderr {
     }
 
     fn log(&self, server: &str, line: &[u8]) {
-        let mut state = self.state();
+        let mut state = self.0.lock();
         let mut secrets = Masker::default();
         for masker in &state.maskers {
             secrets.add_all(masker);

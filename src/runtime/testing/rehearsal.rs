@@ -11,8 +11,7 @@ use crate::call::caller::Caller;
 use crate::call::mask::Masker;
 use crate::call::outcome::{CallError, CallResult};
 use crate::call::request::{Refusal, Request};
-use crate::call::response::tool_result::{self, ToolResult};
-use crate::call::response::{self, Response};
+use crate::call::response::{self, HttpAnswer, McpResult, UpstreamAnswer};
 use crate::call::sequence::{self, Invocation, Step};
 use crate::formats::test_case::Given;
 use crate::plan::Tool;
@@ -102,7 +101,7 @@ impl Sent<'_> {
     /// What the model gets if the upstream answers with this JSON.
     pub fn result_of(&self, reply: &str) -> CallResult {
         let response = match self.tool.request.operation.mcp() {
-            Some(_) => tool_result::response(ToolResult::structured(reply)),
+            Some(_) => UpstreamAnswer::Mcp(McpResult::structured(reply)),
             None => json_response(StatusCode::OK, reply),
         };
         let shaping = &self.tool.controls.shaping;
@@ -111,8 +110,8 @@ impl Sent<'_> {
     }
 }
 
-fn json_response(status: StatusCode, body: &str) -> Response {
+fn json_response(status: StatusCode, body: &str) -> UpstreamAnswer {
     let mut headers = HeaderMap::new();
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    Response::new(status, headers, body.to_owned().into())
+    UpstreamAnswer::Http(HttpAnswer::new(status, headers, body.to_owned().into()))
 }

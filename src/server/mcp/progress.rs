@@ -8,7 +8,7 @@ use rmcp::{Peer, RoleServer};
 use tokio::sync::mpsc;
 
 use crate::runtime::gateway::PROGRESS_QUEUE;
-use crate::runtime::mcp::{Progress, ProgressSender};
+use crate::runtime::mcp::{ProgressReport, ProgressSender};
 
 /// Well within the minute after which clients give up on a silent call.
 const WAITING_INTERVAL: Duration = Duration::from_secs(5);
@@ -29,7 +29,7 @@ pub async fn while_asking<T>(
             return decided;
         }
         done += 1.0;
-        let _ = progress.try_send(Progress {
+        let _ = progress.try_send(ProgressReport {
             done,
             total: None,
             message: Some(WAITING.into()),
@@ -40,7 +40,7 @@ pub async fn while_asking<T>(
 pub struct Reporter {
     client: Peer<RoleServer>,
     token: ProgressToken,
-    reports: mpsc::Receiver<Progress>,
+    reports: mpsc::Receiver<ProgressReport>,
     /// Progress must rise, so an upstream's own count goes on from where the waiting ended.
     offset: f64,
 }
@@ -76,7 +76,7 @@ impl Reporter {
         result
     }
 
-    async fn tell(&mut self, mut report: Progress) {
+    async fn tell(&mut self, mut report: ProgressReport) {
         if report.message.as_deref() == Some(WAITING) {
             self.offset = report.done + 1.0;
         } else {

@@ -6,7 +6,7 @@ use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 
 use crate::call::outcome::{CallResult, ErrorKind, Payload};
-use crate::call::reply::{Block, Wrapping};
+use crate::call::reply::{McpBlock, Wrapping};
 use crate::call::response::IMAGE_TYPES;
 
 /// MCP counts an unknown tool as a fault of the request.
@@ -65,7 +65,7 @@ fn plain(payload: Payload) -> Option<ContentBlock> {
     }
 }
 
-fn wrapped(Block { payload, wrapping }: Block) -> Option<ContentBlock> {
+fn wrapped(McpBlock { payload, wrapping }: McpBlock) -> Option<ContentBlock> {
     match wrapping {
         Wrapping::None => plain(payload),
         Wrapping::Link => serde_json::from_slice(payload.bytes())

@@ -1,13 +1,10 @@
 //! JSON text that an MCP server wraps in `structuredContent`, as in `{"result": "{\"id\": 1}"}`.
 
-use serde::de::IgnoredAny;
-use serde_json::Value;
+use std::borrow::Cow;
 
-use super::embedded::starts_with_object;
-use super::omit::decoded;
-use super::tool_result::plain_text;
+use super::UpstreamAnswer;
 use crate::base::json::{self, Query};
-use crate::call::reply::Content;
+use crate::call::response::cursor::{decoded, is_json, object_of, starts_with_object};
 use crate::plan::Fields;
 
 pub struct WrappedJson<'a> {
@@ -21,10 +18,13 @@ pub struct WrappedJson<'a> {
 
 impl<'a> WrappedJson<'a> {
     /// The text is the only member, or it repeats the result's own text. Any other is a field of a record.
-    pub fn find(content: &'a Content) -> Option<Self> {
-        let structured = content.structured.as_deref()?;
+    pub fn find(answer: &'a UpstreamAnswer) -> Option<Self> {
+        let UpstreamAnswer::Mcp(result) = answer else {
+            return None;
+        };
+        let structured = result.content.structured.as_deref()?;
         let members = json::raw_members(structured);
-        let own_text = plain_text(content);
+        let own_text = result.content.plain_text();
         let mut strings = members.iter().filter(|(_, value)| value.starts_with('"'));
         let (key, text) = strings.find_map(|(key, value)| {
             let text = decoded(value);
@@ -50,7 +50,7 @@ impl<'a> WrappedJson<'a> {
     }
 
     /// Each document that the query may be about: the text, the wrapper, or the wrapper with the text parsed.
-    pub fn documents_for(&self, query: &Query) -> Vec<String> {
+    pub fn documents_for(&self, query: &Query) -> Vec<Cow<'a, str>> {
         let paths = query.paths_read();
         let reads_one_of = |members: &[(String, &str)]| {
             let mut keys = members.iter().map(|(key, _)| key);
@@ -64,30 +64,28 @@ impl<'a> WrappedJson<'a> {
 
         let mut documents = Vec::new();
         if !reads_wrapper || reads_everything || reads_one_of(&json::raw_members(&self.text)) {
-            documents.push(self.text.clone());
+            documents.push(self.text.clone().into());
         }
         if (reads_wrapper || reads_everything) && !reads_through_wrapper {
             documents.push(self.structured.into());
         }
         // The paths of a query do not show an index, as in `result[0]`.
         if reads_through_wrapper || (reads_wrapper && self.text.starts_with('[')) {
-            documents.push(self.with_value(&self.text));
+            documents.push(self.with_value(&self.text).into());
         }
         documents
     }
 
-    /// The wrapper, with this in the place of the text.
-    pub fn with_value(&self, new_value: &str) -> String {
-        let members = self.members.iter().map(|(key, value)| {
-            let value = if *key == self.key { new_value } else { value };
-            format!("{}:{value}", Value::from(key.as_str()))
-        });
-        format!("{{{}}}", Vec::from_iter(members).join(","))
+    /// The wrapper, with this JSON in the place of the text.
+    pub fn with_value(&self, json: &str) -> String {
+        let members = self.members.iter();
+        object_of(
+            members.map(|(key, value)| (key.clone(), if *key == self.key { json } else { value })),
+        )
     }
 }
 
 fn is_meant_as_json(text: &str) -> bool {
     let first_item = text.trim_start_matches(['[', ' ', '\t', '\r', '\n']);
-    starts_with_object(first_item)
-        || (text.starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(text).is_ok())
+    starts_with_object(first_item) || (text.starts_with(['{', '[']) && is_json(text))
 }

@@ -1,63 +1,14 @@
-//! The result of an MCP server's tool, as a reply.
+//! The blocks and the `structuredContent` that the caller gets of an MCP server's result.
 
-use http::{HeaderMap, StatusCode};
-use serde::de::IgnoredAny;
-
-use super::Response;
 use crate::base::json;
 use crate::call::mask::{MASKED_NOTICE, Masker};
-use crate::call::reply::{Block, Content, Payload, Reply, Wrapping};
-
-#[derive(Clone)]
-pub struct ToolResult {
-    pub content: Content,
-    pub is_error: bool,
-}
-
-/// Its body is what `returns` and `fail-when` read: the structured result, or else the text.
-pub fn response(result: ToolResult) -> Response {
-    let content = &result.content;
-    let body = content
-        .structured
-        .clone()
-        .unwrap_or_else(|| joined_text(content));
-    Response {
-        tool_result: Some(Box::new(result)),
-        ..Response::new(StatusCode::OK, HeaderMap::new(), body.into())
-    }
-}
-
-impl ToolResult {
-    /// A success with this JSON as its `structuredContent`.
-    pub fn structured(text: &str) -> Self {
-        Self {
-            content: Content {
-                blocks: Vec::new(),
-                structured: Some(json::compact(text).into()),
-            },
-            is_error: false,
-        }
-    }
-
-    pub fn error(text: String) -> Self {
-        let block = Block {
-            payload: Payload::Text(text),
-            wrapping: Wrapping::None,
-        };
-        Self {
-            content: Content {
-                blocks: vec![block],
-                structured: None,
-            },
-            is_error: true,
-        }
-    }
-}
+use crate::call::reply::{McpBlock, McpContent, Payload, Reply, Wrapping};
+use crate::call::response::cursor::is_json;
 
 /// All of the content, masked.
-pub fn reply(content: &Content, is_raw: bool, masker: &Masker) -> Reply {
+pub fn whole(content: &McpContent, is_raw: bool, masker: &Masker) -> Reply {
     let structured = content.structured.as_ref();
-    let masked = Content {
+    let masked = McpContent {
         blocks: content
             .blocks
             .iter()
@@ -73,17 +24,14 @@ pub fn reply(content: &Content, is_raw: bool, masker: &Masker) -> Reply {
 }
 
 /// A filtered result keeps no block, since any of them could repeat what was taken out.
-pub fn add_filtered(reply: &mut Reply, original: &Content) {
+pub fn add_structured(reply: &mut Reply, original: &McpContent) {
     if let Payload::Json(text) = &reply.payload
         && original.structured.is_some()
         && text.starts_with('{')
         && !loses_digits_when_parsed(text)
     {
-        reply.content = Some(Box::new(Content {
-            blocks: vec![Block {
-                payload: reply.payload.clone(),
-                wrapping: Wrapping::None,
-            }],
+        reply.content = Some(Box::new(McpContent {
+            blocks: vec![McpBlock::plain(reply.payload.clone())],
             structured: Some(text.clone()),
         }));
     }
@@ -103,7 +51,7 @@ fn loses_digits_when_parsed(text: &str) -> bool {
     })
 }
 
-fn mask(block: &Block, masker: &Masker) -> Block {
+fn mask(block: &McpBlock, masker: &Masker) -> McpBlock {
     let text = |text: &String| masker.text(text).into_owned();
     let wrapping = match &block.wrapping {
         Wrapping::Resource { uri, media_type } => Wrapping::Resource {
@@ -120,11 +68,11 @@ fn mask(block: &Block, masker: &Masker) -> Block {
         }
         payload => masker.reply(payload.clone()).payload,
     };
-    Block { payload, wrapping }
+    McpBlock { payload, wrapping }
 }
 
 /// For the surfaces that have no blocks, and for a result that must be cut.
-fn in_one_piece(content: &Content, is_raw: bool) -> Payload {
+fn in_one_piece(content: &McpContent, is_raw: bool) -> Payload {
     match (&content.blocks[..], &content.structured) {
         ([], None) => Payload::Empty,
         ([only], _) => match &only.payload {
@@ -134,28 +82,6 @@ fn in_one_piece(content: &Content, is_raw: bool) -> Payload {
             payload => payload.clone(),
         },
         (_, Some(structured)) => Payload::Json(structured.clone()),
-        (_, None) => Payload::Text(joined_text(content)),
+        (_, None) => Payload::Text(content.all_text()),
     }
-}
-
-fn joined_text(content: &Content) -> String {
-    let texts = content
-        .blocks
-        .iter()
-        .filter_map(|block| block.payload.text());
-    texts.collect::<Vec<_>>().join("\n")
-}
-
-/// Of the text blocks alone.
-pub(super) fn plain_text(content: &Content) -> String {
-    let texts = content
-        .blocks
-        .iter()
-        .filter(|block| block.wrapping == Wrapping::None)
-        .filter_map(|block| block.payload.text());
-    texts.collect::<Vec<_>>().join("\n")
-}
-
-fn is_json(text: &str) -> bool {
-    serde_json::from_str::<IgnoredAny>(text).is_ok()
 }

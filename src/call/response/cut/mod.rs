@@ -1,15 +1,19 @@
 //! Makes a payload fit the result limit, and says what it left out.
 
-use super::advice::how_to_ask_for_less;
-use super::cut_json::cut_json;
+mod advice;
+mod json;
+mod parts;
+
 use crate::base::limits::show_size;
 use crate::call::outcome::{self, CallResult, Payload, Reply};
 use crate::plan::Tool;
+use advice::how_to_ask_for_less;
+use json::cut_json;
 
 const MAX_NOTICE_BYTES: usize = 1024;
 
 pub fn fit(outcome: &mut CallResult, limit: usize, tool: &Tool) {
-    let message_bytes = outcome::size_of_words(outcome).min(limit / 2);
+    let message_bytes = outcome::size_of_notices(outcome).min(limit / 2);
     let is_success = outcome.is_ok();
     let reply = outcome::reply_of(outcome);
     if !drop_content_over(reply, limit - message_bytes) {

@@ -1,26 +1,27 @@
 //! Reads the text of an MCP tool's result. Only its blocks are taken apart, so the rest costs no tree.
 
+use std::borrow::Cow;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::decode;
-use super::tool_result::ToolResult;
+use super::{McpResult, decode};
 use crate::base::json;
-use crate::call::reply::{Block, Content, Payload, Wrapping};
+use crate::call::reply::{McpBlock, McpContent, Payload, Wrapping};
 
 /// A link is parsed whole on its way to the client.
 const MAX_VALUES_OF_A_LINK: usize = 1000;
 
-pub enum Unreadable {
+pub enum NoMcpResult {
     WantsInput,
-    NoResult,
+    Malformed,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Members<'a> {
+struct ResultMembers<'a> {
     result_type: Option<String>,
     #[serde(borrow)]
     content: Option<&'a RawValue>,
@@ -43,7 +44,7 @@ struct BlockMembers {
     resource: Option<Box<BlockMembers>>,
 }
 
-struct ReadBlock(Block);
+struct ReadBlock(McpBlock);
 
 impl<'de> Deserialize<'de> for ReadBlock {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -54,31 +55,68 @@ impl<'de> Deserialize<'de> for ReadBlock {
     }
 }
 
-pub fn read(text: &[u8]) -> Result<ToolResult, Unreadable> {
-    let members: Members<'_> = serde_json::from_slice(text).map_err(|_| Unreadable::NoResult)?;
-    match members.result_type.as_deref() {
-        None | Some("complete") => {}
-        Some("input_required") => return Err(Unreadable::WantsInput),
-        Some(_) => return Err(Unreadable::NoResult),
+impl McpResult {
+    pub fn read(text: &[u8]) -> Result<Self, NoMcpResult> {
+        let members: ResultMembers<'_> =
+            serde_json::from_slice(text).map_err(|_| NoMcpResult::Malformed)?;
+        match members.result_type.as_deref() {
+            None | Some("complete") => {}
+            Some("input_required") => return Err(NoMcpResult::WantsInput),
+            Some(_) => return Err(NoMcpResult::Malformed),
+        }
+        let has_data = members.content.or(members.structured_content).is_some();
+        if !text.starts_with(b"{") || (!has_data && members.is_error.is_none()) {
+            return Err(NoMcpResult::Malformed);
+        }
+        let blocks: Vec<ReadBlock> =
+            serde_json::from_str(members.content.map_or("[]", RawValue::get))
+                .map_err(|_| NoMcpResult::Malformed)?;
+        Ok(Self {
+            content: McpContent {
+                blocks: blocks.into_iter().map(|ReadBlock(block)| block).collect(),
+                structured: members
+                    .structured_content
+                    .map(|it| without_spaces(it.get())),
+            },
+            is_error: members.is_error.unwrap_or_default(),
+        })
     }
-    let has_data = members.content.or(members.structured_content).is_some();
-    if !text.starts_with(b"{") || (!has_data && members.is_error.is_none()) {
-        return Err(Unreadable::NoResult);
+
+    /// A success with this JSON as its `structuredContent`.
+    pub fn structured(text: &str) -> Self {
+        Self {
+            content: McpContent {
+                blocks: Vec::new(),
+                structured: Some(without_spaces(text)),
+            },
+            is_error: false,
+        }
     }
-    let blocks: Vec<ReadBlock> = serde_json::from_str(members.content.map_or("[]", RawValue::get))
-        .map_err(|_| Unreadable::NoResult)?;
-    Ok(ToolResult {
-        content: Content {
-            blocks: blocks.into_iter().map(|ReadBlock(block)| block).collect(),
-            structured: members
-                .structured_content
-                .map(|it| without_spaces(it.get())),
-        },
-        is_error: members.is_error.unwrap_or_default(),
-    })
+
+    pub fn error(text: String) -> Self {
+        Self {
+            content: McpContent {
+                blocks: vec![McpBlock::plain(Payload::Text(text))],
+                structured: None,
+            },
+            is_error: true,
+        }
+    }
+
+    /// The structured result, or else the text, which may be a file's with its byte order mark.
+    pub(super) fn text(&self) -> Cow<'_, str> {
+        if let Some(structured) = &self.content.structured {
+            return structured.into();
+        }
+        let mut text = self.content.all_text();
+        if text.starts_with('\u{feff}') {
+            text.remove(0);
+        }
+        text.into()
+    }
 }
 
-fn block_of(text: &str) -> Option<Block> {
+fn block_of(text: &str) -> Option<McpBlock> {
     let block: BlockMembers = serde_json::from_str(text).ok()?;
     let (payload, wrapping) = match block.r#type?.as_str() {
         "text" => (Payload::Text(block.text?), Wrapping::None),
@@ -107,7 +145,7 @@ fn block_of(text: &str) -> Option<Block> {
         }
         _ => return None,
     };
-    Some(Block { payload, wrapping })
+    Some(McpBlock { payload, wrapping })
 }
 
 fn binary(media_type: &str, base64: &str) -> Option<Payload> {

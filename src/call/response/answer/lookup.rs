@@ -1,9 +1,9 @@
-//! The signs by which APIs say that a reply is only a part of a list.
+//! A look-up's reply, and the signs by which APIs say that it is only a part of a list.
 
 use http::StatusCode;
 use serde_json::Value;
 
-use super::Response;
+use super::UpstreamAnswer;
 use crate::base::json::{self, Object};
 
 /// These keys are compared in lower case, and without `_` and `-`.
@@ -62,13 +62,34 @@ const WRAPPERS: [&str; 3] = ["data", "result", "response"];
 const SET_HEADERS: [&str; 3] = ["x-next-page", "x-ms-continuation", "x-ms-continuationtoken"];
 const TRUE_HEADERS: [&str; 2] = ["x-hasmore", "x-has-more"];
 
+pub enum LookupFault {
+    TooManyValues,
+    NotJson,
+    Partial,
+}
+
+impl UpstreamAnswer {
+    /// For conditions and holes to read. It is not filtered, and must not reach the caller.
+    pub fn parse_for_lookup(&self, allows_partial: bool) -> Result<Value, LookupFault> {
+        let text = self.text().unwrap_or_default();
+        if json::has_more_values_than(&text, json::MAX_VALUES) {
+            return Err(LookupFault::TooManyValues);
+        }
+        let reply = json::parse_reply_marked(&text).map_err(|_| LookupFault::NotJson)?;
+        if !allows_partial && is_partial(self, &text, &reply) {
+            return Err(LookupFault::Partial);
+        }
+        Ok(reply)
+    }
+}
+
 /// `text` is the body, and `reply` the same parsed.
-pub fn is_partial(response: &Response, text: &str, reply: &Value) -> bool {
-    let header = |name: &str| response.header(name).unwrap_or_default().trim();
-    let by_headers = response.next_link().is_some()
+fn is_partial(answer: &UpstreamAnswer, text: &str, reply: &Value) -> bool {
+    let header = |name: &str| answer.header(name).unwrap_or_default().trim();
+    let by_headers = answer.next_link().is_some()
         || SET_HEADERS.iter().any(|name| !header(name).is_empty())
         || TRUE_HEADERS.iter().any(|name| header(name) == "true");
-    let total = response.total(&json::raw_members(text));
+    let total = answer.total(&json::raw_members(text));
     let is_short = item_count(reply)
         .zip(total)
         .is_some_and(|(count, total)| count < total);
@@ -81,7 +102,7 @@ pub fn is_partial(response: &Response, text: &str, reply: &Value) -> bool {
         let list = level.as_object().zip(item_count(level));
         list.is_some_and(|(members, count)| says_more(members, count))
     });
-    let is_range = response.status == StatusCode::PARTIAL_CONTENT && total.is_none();
+    let is_range = answer.status() == Some(StatusCode::PARTIAL_CONTENT) && total.is_none();
     by_headers || is_short || by_body || is_range
 }
 

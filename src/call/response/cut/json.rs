@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::parts::{MIN_STRING_BYTES, Part, parts_at};
+use super::parts::{CuttablePart, MIN_STRING_BYTES, parts_at};
 use crate::base::diagnostic::quoted;
 
 const MAX_CUT_DEPTH: usize = 16;
@@ -47,7 +47,7 @@ fn cut_containers(text: &mut String, brackets: &[u8], byte_budget: usize) -> Opt
 }
 
 /// Shortens the largest parts until `excess` bytes are saved. The cuts are in the text's order.
-fn choose_cuts(text: &str, mut parts: Vec<Part>, mut excess: usize) -> Vec<Cut> {
+fn choose_cuts(text: &str, mut parts: Vec<CuttablePart<'_>>, mut excess: usize) -> Vec<Cut> {
     parts.sort_by_key(|part| Reverse(part.range.len()));
     let mut cuts = Vec::new();
     for part in &parts {
@@ -56,8 +56,8 @@ fn choose_cuts(text: &str, mut parts: Vec<Part>, mut excess: usize) -> Vec<Cut> 
         }
         let cut = match text.as_bytes()[part.range.start] {
             b'"' => shorten_string(text, part, excess),
-            b'[' => shorten_container(text, part, excess, "items"),
-            _ => shorten_container(text, part, excess, "keys"),
+            b'[' => shorten_container(part, excess, "items"),
+            _ => shorten_container(part, excess, "keys"),
         };
         if let Some(cut) = cut {
             excess = excess.saturating_sub(cut.gap.len());
@@ -68,7 +68,7 @@ fn choose_cuts(text: &str, mut parts: Vec<Part>, mut excess: usize) -> Vec<Cut> 
     cuts
 }
 
-fn shorten_string(text: &str, part: &Part, excess: usize) -> Option<Cut> {
+fn shorten_string(text: &str, part: &CuttablePart<'_>, excess: usize) -> Option<Cut> {
     let start = part.range.start;
     let close = part.range.end - 1;
     let wanted_end = close.saturating_sub(excess).max(start + MIN_STRING_BYTES);
@@ -88,7 +88,7 @@ fn shorten_string(text: &str, part: &Part, excess: usize) -> Option<Cut> {
         "Showing the first {} of {} bytes{}.",
         end - start - 1,
         close - start - 1,
-        of_key(text, part)
+        of_key(part)
     );
     Some(Cut {
         gap: end..close,
@@ -96,27 +96,23 @@ fn shorten_string(text: &str, part: &Part, excess: usize) -> Option<Cut> {
     })
 }
 
-fn shorten_container(text: &str, part: &Part, excess: usize, noun: &str) -> Option<Cut> {
+fn shorten_container(part: &CuttablePart<'_>, excess: usize, noun: &str) -> Option<Cut> {
     let close = part.range.end - 1;
     let wanted_end = close.saturating_sub(excess);
     let kept = part.ends.partition_point(|end| *end <= wanted_end).max(1);
     if kept >= part.count {
         return None;
     }
-    let note = format!(
-        "Showing {kept} of {} {noun}{}.",
-        part.count,
-        of_key(text, part)
-    );
+    let note = format!("Showing {kept} of {} {noun}{}.", part.count, of_key(part));
     Some(Cut {
         gap: part.ends[kept - 1]..close,
         note,
     })
 }
 
-fn of_key(text: &str, part: &Part) -> String {
-    match part.key.clone() {
-        Some(key) => format!(" of {}", quoted(text[key].trim_matches('"'))),
+fn of_key(part: &CuttablePart<'_>) -> String {
+    match part.key {
+        Some(key) => format!(" of {}", quoted(key.trim_matches('"'))),
         None => String::new(),
     }
 }

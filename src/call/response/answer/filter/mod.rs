@@ -1,0 +1,132 @@
+//! The one way from an upstream's body to the caller.
+//!
+//! A further filter is a step in [`filtered`], or a rule in [`keep`] that the walker follows.
+
+mod blocks;
+mod failures;
+mod keep;
+mod select;
+mod walker;
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::UpstreamAnswer;
+use super::wrapper::WrappedJson;
+use crate::base::json;
+use crate::base::limits::JSON_DEPTH;
+use crate::call::mask::Masker;
+use crate::call::reply::{Payload, Reply};
+use crate::call::response::cursor::UnfitJson;
+use crate::plan::{Omit, Shaping};
+use keep::{Keep, is_total};
+use walker::Walker;
+
+/// Each method gives a part of the answer as a [`Reply`]: filtered, and with its credentials masked.
+pub struct ReplyFilter<'a> {
+    pub shaping: &'a Shaping,
+    pub answer: &'a UpstreamAnswer,
+    pub masker: &'a Masker,
+}
+
+impl ReplyFilter<'_> {
+    /// The data of a success. The error says why it is withheld.
+    pub fn data(&self) -> Result<Reply, String> {
+        match self.answer {
+            UpstreamAnswer::Http(_) => Ok(self.reply(self.payload()?)),
+            UpstreamAnswer::Mcp(result) if !self.shaping.filters() => Ok(blocks::whole(
+                &result.content,
+                self.shaping.raw,
+                self.masker,
+            )),
+            UpstreamAnswer::Mcp(result) => {
+                let mut reply = self.reply(self.payload()?);
+                blocks::add_structured(&mut reply, &result.content);
+                Ok(reply)
+            }
+        }
+    }
+
+    /// The same data for an error: in one piece, and empty if it is withheld.
+    pub fn data_for_error(&self) -> Reply {
+        self.reply(self.payload().unwrap_or_default())
+    }
+
+    fn payload(&self) -> Result<Payload, String> {
+        if !self.shaping.filters() {
+            return Ok(self.answer.payload(self.shaping.raw));
+        }
+        let Some(text) = self.answer.text() else {
+            return Ok(Payload::Empty);
+        };
+        filtered(self.shaping, text, Some(self.answer)).map(Payload::Json)
+    }
+
+    /// Masks the payload, and adds a notice if it shows bytes that could not be decoded.
+    fn reply(&self, payload: Payload) -> Reply {
+        let mut reply = self.masker.reply(payload);
+        if let Some(response) = self.answer.http() {
+            let notice = reply.text().and_then(|text| response.damage_notice(text));
+            reply.notices.extend(notice);
+        }
+        reply
+    }
+}
+
+/// Applies `json-path`, and then `returns` and `omit`. The error says why the text is withheld.
+/// `answer` is given if the text is all of its body.
+fn filtered(
+    shaping: &Shaping,
+    mut text: Cow<'_, str>,
+    answer: Option<&UpstreamAnswer>,
+) -> Result<String, String> {
+    let mut returns = shaping.returns.as_ref().map(Cow::Borrowed);
+    if let Some(selector) = &shaping.json_path {
+        text = select::select(selector, &text)?.into();
+    } else if let Some(fields) = &mut returns
+        && let Some(wrapped) = answer.and_then(WrappedJson::find)
+        && let Some(inside) = wrapped.fields_inside(fields)
+        && let Ok(kept) = Walker::new(None).json(Keep::Records(inside), &wrapped.text)
+    {
+        text = wrapped.with_value(&Value::from(kept).to_string()).into();
+        fields.to_mut().add(&[wrapped.key]);
+    }
+    let (keep, need) = match &returns {
+        Some(fields) => (
+            Keep::Records(fields),
+            "a JSON object or an array of them, which `returns`",
+        ),
+        None if shaping.omit.is_some() => (Keep::Everything, "JSON, which `omit`"),
+        None => return Ok(text.into_owned()),
+    };
+    let kept = Walker::new(shaping.omit.as_ref()).json(keep, &text);
+    kept.map_err(|fault| match fault {
+        UnfitJson::Malformed => format!("it is not {need} needs"),
+        UnfitJson::TooDeep => format!("it is nested more than {JSON_DEPTH} levels deep"),
+    })
+}
+
+/// Whether a filter keeps the total from the caller, so that no notice may tell it from a header either.
+pub fn hides_total(shaping: &Shaping, page: &str) -> bool {
+    let mut omitted = shaping.omit.iter().flat_map(Omit::fields);
+    if shaping.drops_items()
+        || omitted.any(|field| field.path.last().is_some_and(|key| is_total(key)))
+    {
+        return true;
+    }
+    if !shaping.filters() || !page.trim_ascii_start().starts_with('{') {
+        return false;
+    }
+    let Ok(totals) = Walker::new(None).json(Keep::Totals, page) else {
+        return true;
+    };
+    let shown = filtered(shaping, totals.as_str().into(), None);
+    !totals.is_empty() && !shown.is_ok_and(|shown| is_same_json(&shown, &totals))
+}
+
+/// Apart from white space.
+fn is_same_json(a: &str, b: &str) -> bool {
+    let tokens_of_a = json::tokens(a).map(|(_, range)| &a[range]);
+    tokens_of_a.eq(json::tokens(b).map(|(_, range)| &b[range]))
+}

@@ -1,0 +1,239 @@
+//! One pass over a reply, which copies what is kept and not omitted, with its digits and key order.
+
+use serde_json::Value;
+
+use super::keep::Keep;
+use crate::base::json;
+use crate::call::response::cursor::{JsonCursor, UnfitJson, decoded, starts_with_object};
+use crate::plan::{Omit, Trail};
+
+/// How often JSON may lie in a string that lies in JSON. Each level is read once more.
+const MAX_TEXT_LEVELS: usize = 4;
+const WITHHELD: &str = "[The rest is withheld, since `omit` cannot read it.]";
+
+pub struct Walker<'a> {
+    omit: Option<&'a Omit>,
+    trail: Trail,
+    text_level: usize,
+    /// How many times `omit` has taken something out.
+    omissions: usize,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(omit: Option<&'a Omit>) -> Self {
+        Self {
+            omit,
+            trail: Trail::default(),
+            text_level: 0,
+            omissions: 0,
+        }
+    }
+
+    /// The result is empty if nothing is kept.
+    pub fn json(&mut self, keep: Keep<'_>, text: &str) -> Result<String, UnfitJson> {
+        let mut json = JsonCursor::new(text);
+        let mut out = String::new();
+        if !self.value(keep, &mut json, &mut out)? {
+            out.clear();
+        }
+        match json.peek() {
+            Some(_) => Err(UnfitJson::Malformed),
+            None => Ok(out),
+        }
+    }
+
+    /// For a text that need not be JSON. `keep` is for the objects in it.
+    pub fn text(&mut self, keep: Keep<'_>, mut rest: &str) -> String {
+        let is_whole = matches!(keep, Keep::Everything);
+        let mut out = String::new();
+        loop {
+            let mut braces = rest.match_indices('{').map(|(at, _)| at);
+            let start = braces.find(|at| starts_with_object(&rest[*at..]));
+            let (prose, from_object) = rest.split_at(start.unwrap_or(rest.len()));
+            let object = JsonCursor::new(from_object).value();
+            // Such as the first or the last lines of a file.
+            let unparsed = if object.is_err() && is_whole {
+                rest
+            } else {
+                prose
+            };
+            if let Some(at) = self.omit.and_then(|omit| first_omitted_key(omit, unparsed)) {
+                return self.withhold_rest(out + &unparsed[..at]);
+            }
+            out += unparsed;
+            let object = match object {
+                Ok(_) if is_whole && self.text_level == MAX_TEXT_LEVELS => {
+                    return self.withhold_rest(out);
+                }
+                Ok(object) => object,
+                Err(_) if is_whole || start.is_none() => return out,
+                Err(_) => return out + "{…",
+            };
+            let omissions = self.omissions;
+            self.text_level += 1;
+            let kept = self.json(keep, object);
+            self.text_level -= 1;
+            out += match &kept {
+                Err(_) => return self.withhold_rest(out),
+                Ok(_) if is_whole && self.omissions == omissions => object,
+                Ok(kept) if kept.is_empty() => "{…}",
+                Ok(kept) => kept,
+            };
+            rest = &from_object[object.len()..];
+        }
+    }
+
+    fn withhold_rest(&mut self, so_far: String) -> String {
+        self.omissions += 1;
+        so_far + WITHHELD
+    }
+
+    /// Returns whether the value is kept, as the two below do. If not, what it wrote is to be discarded.
+    fn value(
+        &mut self,
+        keep: Keep<'_>,
+        json: &mut JsonCursor<'_>,
+        out: &mut String,
+    ) -> Result<bool, UnfitJson> {
+        match (keep.for_value(*json)?, json.peek()) {
+            (Keep::Nothing, _) => return json.value().map(|_| false),
+            (Keep::Everything, _) if self.omit.is_none() => *out += &json::compact(json.value()?),
+            (keep, Some(b'{')) => return self.container(keep, ['{', '}'], json, out),
+            (keep, Some(b'[')) => return self.container(keep, ['[', ']'], json, out),
+            (keep, Some(b'"')) => self.string(keep, json.value()?, out),
+            _ => *out += json.value()?,
+        }
+        Ok(true)
+    }
+
+    fn container(
+        &mut self,
+        keep: Keep<'_>,
+        [open, close]: [char; 2],
+        json: &mut JsonCursor<'_>,
+        out: &mut String,
+    ) -> Result<bool, UnfitJson> {
+        out.push(open);
+        let mut is_empty = true;
+        json.each_entry(|json, key| {
+            let start = out.len();
+            if !is_empty {
+                out.push(',');
+            }
+            let is_kept = match key {
+                Some(key) => self.member(keep, key, json, out)?,
+                None => self.value(keep.of_item(), json, out)?,
+            };
+            if is_kept {
+                is_empty = false;
+            } else {
+                out.truncate(start);
+            }
+            Ok(())
+        })?;
+        out.push(close);
+        Ok(!is_empty || keep.keeps_empty())
+    }
+
+    fn member(
+        &mut self,
+        keep: Keep<'_>,
+        key: &str,
+        json: &mut JsonCursor<'_>,
+        out: &mut String,
+    ) -> Result<bool, UnfitJson> {
+        let name = decoded(key);
+        let mut keep = keep.of_member(&name);
+        let parent = self.trail.position();
+        if let Some(omit) = self.omit {
+            self.trail.push(&name);
+            if omit.matches(&self.trail) {
+                self.omissions += 1;
+                keep = Keep::Nothing;
+            }
+        }
+        *out += key;
+        out.push(':');
+        let is_kept = self.value(keep, json, out);
+        self.trail.go_back_to(parent);
+        is_kept
+    }
+
+    fn string(&mut self, keep: Keep<'_>, written: &str, out: &mut String) {
+        let is_whole = matches!(keep, Keep::Everything);
+        // JSON in a string has quotes, and so escapes.
+        if !is_whole || written.contains('\\') {
+            let omissions = self.omissions;
+            let text = self.text(keep.of_pasted_object(), &decoded(written));
+            if !is_whole || self.omissions > omissions {
+                return out.push_str(&Value::from(text).to_string());
+            }
+        }
+        *out += written;
+    }
+}
+
+/// Where a text that does not parse first has `"KEY":`, for a key of a field that may be anywhere.
+fn first_omitted_key(omit: &Omit, text: &str) -> Option<usize> {
+    let fields = omit.fields().iter();
+    let keys = fields
+        .filter(|field| !field.is_anchored)
+        .filter_map(|field| field.path.last());
+    keys.filter_map(|key| {
+        let mut places = text.match_indices(key.as_str()).map(|(at, _)| at);
+        places.find(|at| {
+            let after = text[at + key.len()..].trim_start_matches('\\');
+            let after_quote = after.strip_prefix('"').unwrap_or_default();
+            text[..*at].ends_with(['"', '.']) && after_quote.trim_start().starts_with(':')
+        })
+    })
+    .min()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::json::KeyPath;
+    use crate::plan::Fields;
+
+    #[test]
+    fn keeps_named_fields_with_their_digits_and_nothing_else() {
+        let mut fields = Fields::default();
+        fields.add(&["id".into()]);
+        fields.add(&["user".into(), "login".into()]);
+        let keep = |text| Walker::new(None).json(Keep::Records(&fields), text);
+        let text = r#"[{"x":1,"\u0069d":1.10,"user":[{"login":"a","mail":"b"},"c",null]},{"user":"secret"},null]"#;
+        assert_eq!(
+            keep(text).unwrap(),
+            r#"[{"\u0069d":1.10,"user":[{"login":"a"},null]},{},null]"#
+        );
+        for unfit in ["\"secret\"", "[{},\"secret\"]", "[[1]]", "{} x", "<html>"] {
+            assert_eq!(keep(unfit), Err(UnfitJson::Malformed), "{unfit}");
+        }
+    }
+
+    #[test]
+    fn what_cannot_be_read_is_not_passed_on() {
+        let mut omit = Omit::default();
+        omit.add(KeyPath::key("ssn"), false);
+        let walk = |text: &str| Walker::new(Some(&omit)).json(Keep::Everything, text);
+        for text in [
+            "",
+            "[1,]",
+            "[1 2]",
+            "[1}",
+            "{1:2}",
+            r#"{"a" 1}"#,
+            r#"{"a":1,}"#,
+            "[nul]",
+        ] {
+            assert_eq!(walk(text), Err(UnfitJson::Malformed), "{text}");
+        }
+        let deep = format!(r#"{{"a":{}{}}}"#, "[".repeat(1000), "]".repeat(1000));
+        assert_eq!(walk(&deep), Err(UnfitJson::TooDeep));
+        assert_eq!(
+            walk(&Value::from(deep).to_string()),
+            Ok(format!("\"{WITHHELD}\""))
+        );
+    }
+}

@@ -1,0 +1,133 @@
+//! Steps through JSON text, checks it on the way, and gives each part as it was written.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display};
+
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use crate::base::limits::JSON_DEPTH;
+
+#[derive(Debug, PartialEq)]
+pub enum UnfitJson {
+    /// It is not JSON, or not of the shape that its reader needs.
+    Malformed,
+    TooDeep,
+}
+
+#[derive(Clone, Copy)]
+pub struct JsonCursor<'t> {
+    /// Starts at a token.
+    pub rest: &'t str,
+    depth: usize,
+}
+
+impl<'t> JsonCursor<'t> {
+    pub fn new(text: &'t str) -> Self {
+        Self {
+            rest: text.trim_ascii_start(),
+            depth: 0,
+        }
+    }
+
+    /// The first byte of the next token.
+    pub fn peek(&self) -> Option<u8> {
+        self.rest.as_bytes().first().copied()
+    }
+
+    /// The text from where an earlier copy of the cursor stands.
+    pub fn passed_since(&self, earlier: Self) -> &'t str {
+        earlier.rest[..earlier.rest.len() - self.rest.len()].trim_ascii_end()
+    }
+
+    /// Passes a whole value.
+    pub fn value(&mut self) -> Result<&'t str, UnfitJson> {
+        let mut values = serde_json::Deserializer::from_str(self.rest).into_iter();
+        let Some(Ok(IgnoredAny)) = values.next() else {
+            return Err(UnfitJson::Malformed);
+        };
+        let (value, rest) = self.rest.split_at(values.byte_offset());
+        self.rest = rest.trim_ascii_start();
+        Ok(value)
+    }
+
+    /// Passes an object or an array. `visit` gets each member's key, and must pass the value.
+    pub fn each_entry(
+        &mut self,
+        mut visit: impl FnMut(&mut Self, Option<&'t str>) -> Result<(), UnfitJson>,
+    ) -> Result<(), UnfitJson> {
+        if self.depth == JSON_DEPTH {
+            return Err(UnfitJson::TooDeep);
+        }
+        let is_object = self.peek() == Some(b'{');
+        let [open, close] = if is_object { *b"{}" } else { *b"[]" };
+        self.expect(open)?;
+        self.depth += 1;
+        let mut has_entry = self.peek() != Some(close);
+        while has_entry {
+            let key = if is_object { Some(self.key()?) } else { None };
+            visit(self, key)?;
+            has_entry = self.expect(b',').is_ok();
+        }
+        self.depth -= 1;
+        self.expect(close)
+    }
+
+    fn key(&mut self) -> Result<&'t str, UnfitJson> {
+        if self.peek() != Some(b'"') {
+            return Err(UnfitJson::Malformed);
+        }
+        let key = self.value()?;
+        self.expect(b':')?;
+        Ok(key)
+    }
+
+    fn expect(&mut self, punctuation: u8) -> Result<(), UnfitJson> {
+        if self.peek() != Some(punctuation) {
+            return Err(UnfitJson::Malformed);
+        }
+        self.rest = self.rest[1..].trim_ascii_start();
+        Ok(())
+    }
+}
+
+pub fn is_json(text: &str) -> bool {
+    serde_json::from_str::<IgnoredAny>(text).is_ok()
+}
+
+/// A brace, and then the quote of a first key. In a text that was encoded twice, that is escaped.
+pub fn starts_with_object(text: &str) -> bool {
+    let inside = text.strip_prefix('{').unwrap_or_default();
+    let mut openings = ["\"", "\\\"", "\\n"].into_iter();
+    openings.any(|opening| inside.trim_ascii_start().starts_with(opening))
+}
+
+/// Each value is JSON text.
+pub fn object_of(members: impl IntoIterator<Item = (String, impl Display)>) -> String {
+    let members = members
+        .into_iter()
+        .map(|(key, value)| format!("{}:{value}", Value::from(key)));
+    format!("{{{}}}", Vec::from_iter(members).join(","))
+}
+
+/// The text of a JSON string. Half of a surrogate pair is replaced, so that it hides nothing beside it.
+pub fn decoded(string: &str) -> Cow<'_, str> {
+    struct Lossy;
+    impl serde::de::Visitor<'_> for Lossy {
+        type Value = String;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a string")
+        }
+
+        fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
+            Ok(String::from_utf8_lossy(bytes).into_owned())
+        }
+    }
+    if !string.contains('\\') {
+        return string[1..string.len() - 1].into();
+    }
+    let mut parser = serde_json::Deserializer::from_str(string);
+    let text = serde::Deserializer::deserialize_bytes(&mut parser, Lossy);
+    text.unwrap_or_default().into()
+}

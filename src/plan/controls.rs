@@ -104,6 +104,14 @@ pub struct Selector {
     pub descents: u32,
     /// Set if it is keys alone, as `$.data.user` is.
     pub keys: Option<KeyPath>,
+    /// The words of its text, among which is each key that it names.
+    pub words: Vec<String>,
+}
+
+impl Selector {
+    pub fn names(&self, key: &str) -> bool {
+        self.words.iter().any(|word| word == key)
+    }
 }
 
 #[derive(Clone, Debug)]

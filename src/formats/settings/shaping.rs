@@ -80,12 +80,10 @@ fn read_omit<'a>(tool: &mut impl Block<'a>) -> Option<Omit> {
 
 /// `omit` reads what the selector has chosen. Beside `$.data`, `data.ssn` must not miss the `ssn` there.
 fn add_paths_below(selector: &Selector, omit: &mut Omit) {
-    let steps = selector.path.to_string();
-    let steps: Vec<&str> = steps.split(['.', '[', ']', '\'', '"', ',']).collect();
     for field in omit.clone().fields() {
         for (index, key) in field.path.iter().enumerate() {
             let rest = &field.path[index + 1..];
-            if steps.contains(&key.as_str()) && !rest.is_empty() && !omit.takes_out(rest) {
+            if selector.names(key) && !rest.is_empty() && !omit.takes_out(rest) {
                 omit.add(rest.into(), true);
             }
         }
@@ -201,6 +199,7 @@ fn parse_selector(text: &str) -> Result<Selector, Help> {
         is_singular: JsonPath::parse(&format!("$[?{text} == 0]")).is_ok(),
         descents: text.matches("..").count() as u32,
         keys: plain_keys(text),
+        words: Vec::from_iter(text.split(['.', '[', ']', '\'', '"', ',', ' ']).map(String::from)),
     })
 }
 

@@ -83,7 +83,7 @@ fn filtered(
 ) -> Result<String, String> {
     let mut returns = shaping.returns.as_ref().map(Cow::Borrowed);
     if let Some(selector) = &shaping.json_path {
-        text = select::select(selector, &text)?.into();
+        text = select::select(selector, shaping.omit.as_ref(), &text)?.into();
     } else if let Some(fields) = &mut returns
         && let Some(wrapped) = answer.and_then(WrappedJson::find)
         && let Some(inside) = wrapped.fields_inside(fields)

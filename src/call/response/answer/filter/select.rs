@@ -5,10 +5,12 @@ use std::ptr;
 
 use serde_json::Value;
 
+use super::keep::Keep;
+use super::walker::Walker;
 use crate::base::json::{self, MAX_VALUES, Token, TooManyValues};
 use crate::base::limits::MIB;
 use crate::call::response::cursor::{JsonCursor, UnfitJson, decoded};
-use crate::plan::Selector;
+use crate::plan::{Omit, Selector};
 
 /// Matches can lie inside each other, so together they can be far larger than the reply.
 const MAX_GROWTH: usize = 2;
@@ -16,7 +18,8 @@ const MIN_MATCH_BUDGET: usize = 32 * MIB;
 const NOT_JSON: &str = "it is not JSON, which `json_path` needs";
 
 /// A singular path that matches nothing gives null.
-pub fn select(selector: &Selector, text: &str) -> Result<String, String> {
+/// A match no longer shows the keys that led to it, so `omit` is applied while they are known.
+pub fn select(selector: &Selector, omit: Option<&Omit>, text: &str) -> Result<String, String> {
     if is_too_costly(selector, text) {
         return Err(format!(
             "it has {TooManyValues} that `json_path` can search"
@@ -24,18 +27,29 @@ pub fn select(selector: &Selector, text: &str) -> Result<String, String> {
     }
     let root = json::parse_reply(text).map_err(|_| NOT_JSON)?;
     let matches = selector.path.query(&root).all();
-    let mut found = HashMap::from_iter(matches.iter().map(|value| (ptr::from_ref(*value), "")));
-    locate(Some(&root), &mut JsonCursor::new(text), &mut found).map_err(|_| NOT_JSON)?;
-    let texts = || matches.iter().map(|value| found[&ptr::from_ref(*value)]);
-    if selector.is_singular {
-        return Ok(json::compact(texts().next().unwrap_or("null")).into());
-    }
-    if texts().map(str::len).sum::<usize>() > MIN_MATCH_BUDGET.max(MAX_GROWTH * text.len()) {
+    let budget = MIN_MATCH_BUDGET.max(MAX_GROWTH * text.len());
+    let mut search = Search {
+        selector,
+        texts: HashMap::from_iter(matches.iter().map(|value| (ptr::from_ref(*value), None))),
+        bytes: 0,
+        budget,
+    };
+    search
+        .locate(Some(&root), &mut JsonCursor::new(text), &mut Walker::new(omit))
+        .map_err(|_| NOT_JSON)?;
+    let texts = matches
+        .iter()
+        .filter_map(|value| search.texts[&ptr::from_ref(*value)].as_deref());
+    let texts: Vec<&str> = texts.collect();
+    if search.bytes.max(texts.iter().map(|text| text.len()).sum()) > budget {
         return Err(format!(
             "what `json_path` matches is over the limit of {MAX_GROWTH} times its size"
         ));
     }
-    Ok(json::compact(&format!("[{}]", texts().collect::<Vec<_>>().join(","))).into())
+    if selector.is_singular {
+        return Ok(texts.first().copied().unwrap_or("null").into());
+    }
+    Ok(format!("[{}]", texts.join(",")))
 }
 
 /// Each `..` after the first visits a value once more for every container around it.
@@ -62,25 +76,47 @@ fn is_too_costly(selector: &Selector, text: &str) -> bool {
     false
 }
 
-/// Walks the text and its value side by side, and fills in the text of each wanted value.
-/// Of two equal keys the last is visited last, as it is the one that was parsed.
-fn locate<'t>(
-    value: Option<&Value>,
-    json: &mut JsonCursor<'t>,
-    texts: &mut HashMap<*const Value, &'t str>,
-) -> Result<(), UnfitJson> {
-    let start = *json;
-    if let (Some(value), Some(b'{' | b'[')) = (value, json.peek()) {
-        let mut items = value.as_array().into_iter().flatten();
-        json.each_entry(|json, key| match key {
-            Some(key) => locate(value.get(&*decoded(key)), json, texts),
-            None => locate(items.next(), json, texts),
-        })?;
-    } else {
-        json.value()?;
+struct Search<'s> {
+    selector: &'s Selector,
+    /// The text of each match. One that is omitted has none.
+    texts: HashMap<*const Value, Option<String>>,
+    /// The size of the matches so far. Past the budget, none is copied.
+    bytes: usize,
+    budget: usize,
+}
+
+impl Search<'_> {
+    /// Walks the text and its value side by side, and fills in the text of each match.
+    /// Of two equal keys the last is visited last, as it is the one that was parsed.
+    fn locate(
+        &mut self,
+        value: Option<&Value>,
+        json: &mut JsonCursor<'_>,
+        walker: &mut Walker<'_>,
+    ) -> Result<(), UnfitJson> {
+        let start = *json;
+        if let (Some(value), Some(b'{' | b'[')) = (value, json.peek()) {
+            let mut items = value.as_array().into_iter().flatten();
+            json.each_entry(|json, key| {
+                let Some(name) = key.map(decoded) else {
+                    return self.locate(items.next(), json, walker);
+                };
+                walker.in_member(&name, |walker, is_omitted| {
+                    // Beside `$.items[*]`, `omit "items"` means the items of each item.
+                    let is_searched = !is_omitted || self.selector.names(&name);
+                    self.locate(value.get(&*name).filter(|_| is_searched), json, walker)
+                })
+            })?;
+        } else {
+            json.value()?;
+        }
+        if let Some(found) = value.and_then(|value| self.texts.get_mut(&ptr::from_ref(value))) {
+            let text = json.passed_since(start);
+            self.bytes += text.len();
+            if self.bytes <= self.budget {
+                *found = Some(walker.json(Keep::Everything, text)?);
+            }
+        }
+        Ok(())
     }
-    if let Some(text) = value.and_then(|value| texts.get_mut(&ptr::from_ref(value))) {
-        *text = json.passed_since(start);
-    }
-    Ok(())
 }

@@ -143,20 +143,29 @@ impl<'a> Walker<'a> {
         out: &mut String,
     ) -> Result<bool, UnfitJson> {
         let name = decoded(key);
-        let mut keep = keep.of_member(&name);
-        let parent = self.trail.position();
-        if let Some(omit) = self.omit {
-            self.trail.push(&name);
-            if omit.matches(&self.trail) {
-                self.omissions += 1;
-                keep = Keep::Nothing;
-            }
-        }
         *out += key;
         out.push(':');
-        let is_kept = self.value(keep, json, out);
+        self.in_member(&name, |walker, is_omitted| {
+            walker.omissions += usize::from(is_omitted);
+            let keep = if is_omitted {
+                Keep::Nothing
+            } else {
+                keep.of_member(&name)
+            };
+            walker.value(keep, json, out)
+        })
+    }
+
+    /// Runs `visit` inside the member with this name, and tells it whether `omit` takes that member out.
+    pub fn in_member<T>(&mut self, name: &str, visit: impl FnOnce(&mut Self, bool) -> T) -> T {
+        let parent = self.trail.position();
+        let is_omitted = self.omit.is_some_and(|omit| {
+            self.trail.push(name);
+            omit.matches(&self.trail)
+        });
+        let result = visit(self, is_omitted);
         self.trail.go_back_to(parent);
-        is_kept
+        result
     }
 
     fn string(&mut self, keep: Keep<'_>, written: &str, out: &mut String) {

@@ -77,7 +77,7 @@ impl Toolbox {
     ///
     /// The reply is never cut. A tool that needs a person's confirmation is refused.
     pub async fn call(&self, tool: &str, input: &str) -> Result<Reply, CallError> {
-        let text = InputText::whole(input.into(), self.gateway.memory.share());
+        let text = InputText::whole(input.into(), self.gateway.memory.reservation());
         let input = self.gateway.read_input(text).await;
         let call = Call::new(tool, input, Caller::local());
         let result = self.gateway.call_unattended(&call).await;

@@ -1,5 +1,7 @@
 //! What a definition offers besides calls to the upstream.
 
+use std::fmt::Write;
+
 use crate::base::diagnostic::{Span, Spanned};
 
 #[derive(Debug, Default)]
@@ -100,7 +102,7 @@ impl Withheld {
             self.reason
         );
         if let Some(alternative) = &self.alternative {
-            text += &format!("\nAlternative: {}", alternative.value);
+            let _ = write!(text, "\nAlternative: {}", alternative.value);
         }
         text
     }

@@ -1,6 +1,7 @@
 //! The globs that a value must match, and the places where it must.
 
 use std::collections::HashMap;
+use std::fmt::Write;
 use std::sync::Arc;
 
 use super::{Glob, GlobSet, NameSet, Place};
@@ -153,7 +154,7 @@ impl Restrictions {
 fn as_form_key(keys: &KeyPath) -> String {
     let mut text = keys.first().cloned().unwrap_or_default();
     for key in keys.iter().skip(1) {
-        text += &format!("[{key}]");
+        let _ = write!(text, "[{key}]");
     }
     text
 }

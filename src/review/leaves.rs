@@ -1,5 +1,7 @@
 //! A binding as the leaves of a tree, each with its source.
 
+use std::fmt::Write;
+
 use serde_json::Value;
 
 use super::summary;
@@ -116,7 +118,9 @@ pub fn name_of(keys: &[Value]) -> String {
         match key.as_str() {
             Some(key) if name.is_empty() => name += key,
             Some(key) => name.extend([".", key]),
-            None => name += &format!("[{key}]"),
+            None => {
+                let _ = write!(name, "[{key}]");
+            }
         }
     }
     name

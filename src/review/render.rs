@@ -1,5 +1,7 @@
 //! Explanations and diffs for people: on a terminal, or in a pull request.
 
+use std::fmt::Write;
+
 use super::compare::change::{Change, Diff, Effect};
 use super::explain::{ExplainedTool, Explanation};
 use super::leaves::name_of;
@@ -86,7 +88,7 @@ fn text_table(rows: &[Vec<String>], columns: usize) -> Vec<String> {
         let widest = rows.iter().map(|row| row[column].chars().count()).max();
         let width = widest.unwrap_or_default().min(MAX_COLUMN_WIDTH);
         for (line, row) in lines.iter_mut().zip(rows) {
-            *line += &format!("  {:width$}", row[column]);
+            let _ = write!(line, "  {:width$}", row[column]);
         }
     }
     lines.iter().map(|line| line.trim_end().into()).collect()

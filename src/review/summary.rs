@@ -1,5 +1,7 @@
 //! Bindings, schemas and settings in a few words. A credential is told by where it is read.
 
+use std::fmt::Write;
+
 use serde_json::Value;
 
 use super::offer::{Offer, Values};
@@ -227,7 +229,7 @@ fn origin_of(credential: &Credential) -> String {
                 aws.service, aws.region, aws.access_key_id, aws.secret_key
             );
             if let Some(token) = &aws.session_token {
-                words += &format!(", session token from {token}");
+                let _ = write!(words, ", session token from {token}");
             }
             words
         }

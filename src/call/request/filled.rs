@@ -1,5 +1,7 @@
 //! Outside the body, a filled template meets the rules of its place, as an input does.
 
+use std::fmt::Write;
+
 use serde_json::Value;
 
 use super::assemble::{MAX_URL, refuse_long_url};
@@ -82,7 +84,7 @@ fn name_all_inputs(template: &Template, encoder: &mut Encoder<'_, '_>, problems_
     for problem in encoder.refusal.problems.iter_mut().skip(problems_before) {
         let names: indexmap::IndexSet<&str> = template.input_names().into_iter().collect();
         if names.len() > 1 {
-            problem.message += &format!(" (one value is made of {})", listed(names));
+            let _ = write!(problem.message, " (one value is made of {})", listed(names));
         }
     }
 }

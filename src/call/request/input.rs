@@ -1,6 +1,7 @@
 //! Reads one input, and holds it to its schema and its restriction. Nothing is coerced.
 
 use std::borrow::Cow;
+use std::fmt::Write;
 
 use serde_json::Value;
 
@@ -297,10 +298,10 @@ fn report_absence(
     }
     let mut message = String::from("required, but missing");
     if let Some(kind) = expected_kind(tool, input) {
-        message += &format!("; expected {}", kind.phrase());
+        let _ = write!(message, "; expected {}", kind.phrase());
     }
     if let Some(binding) = restricted {
-        message += &format!(" that matches {}", binding.restrictions_in_words());
+        let _ = write!(message, " that matches {}", binding.restrictions_in_words());
     }
     message += hint_about_dots(&input.path, given);
     let position = Position::Input(&input.path);

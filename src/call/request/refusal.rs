@@ -1,5 +1,7 @@
 //! Everything that is wrong with one input, by the caller's own names.
 
+use std::fmt::Write;
+
 use serde_json::Value;
 
 use crate::base::diagnostic::quoted;
@@ -179,7 +181,7 @@ impl From<Refusal> for CallError {
             };
         }
         if refusal.unlisted > 0 {
-            text += &format!("\n- and {} more", refusal.unlisted);
+            let _ = write!(text, "\n- and {} more", refusal.unlisted);
         }
         let mut fuller = text.clone();
         for sentence in &refusal.for_operator {

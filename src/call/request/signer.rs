@@ -1,7 +1,6 @@
 //! Signs a finished request with AWS Signature Version 4.
 
 use std::borrow::Cow;
-use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
 use aws_credential_types::Credentials;
@@ -11,6 +10,7 @@ use aws_sigv4::http_request::{
 };
 use aws_sigv4::sign::v4::SigningParams;
 use http::HeaderValue;
+use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
@@ -55,8 +55,7 @@ impl<'t> Signer<'t> {
     }
 
     pub fn add_signatures_to(&self, masker: &mut Masker) {
-        let signatures = self.signatures.lock();
-        masker.add_all(&signatures.unwrap_or_else(PoisonError::into_inner));
+        masker.add_all(&self.signatures.lock());
     }
 
     /// Nothing may change the request afterwards.
@@ -89,10 +88,7 @@ impl<'t> Signer<'t> {
             value.set_sensitive(true);
             request.headers.insert(header.name(), value);
         }
-        let signatures = self.signatures.lock();
-        signatures
-            .unwrap_or_else(PoisonError::into_inner)
-            .add(&signature);
+        self.signatures.lock().add(&signature);
         Ok(())
     }
 

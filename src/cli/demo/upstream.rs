@@ -1,11 +1,12 @@
 //! A small issue tracker, which remembers the last request that it received.
 
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use http::{Request, Response, StatusCode};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
@@ -45,11 +46,7 @@ impl DemoApi {
     }
 
     pub fn take_last_request(&self) -> Option<String> {
-        self.state().last_request.take()
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock().last_request.take()
     }
 
     async fn answer(self: Arc<Self>, request: Request<Incoming>) -> PlainResponse {
@@ -60,7 +57,7 @@ impl DemoApi {
             .get("authorization")
             .and_then(|value| value.to_str().ok())
             .unwrap_or_default();
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.last_request = Some(
             format!(
                 "{} {} {}",

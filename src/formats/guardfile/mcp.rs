@@ -39,7 +39,7 @@ pub struct Server {
 }
 
 /// A server, with the snapshot of its tools.
-pub struct Upstream {
+pub struct McpUpstream {
     pub server: Server,
     pub input_schemas: HashMap<String, Value>,
 }
@@ -172,7 +172,7 @@ pub fn report_unsent(span: Span, subject: &str, report: &Report) {
     );
 }
 
-impl Upstream {
+impl McpUpstream {
     /// Turns a draft that is bound to the snapshot's tool `op` into a call of that tool.
     pub fn aim(&self, draft: &mut ToolDraft, op: &str) {
         draft.request.operation = Operation::Mcp(McpTool {

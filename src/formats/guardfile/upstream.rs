@@ -24,7 +24,7 @@ pub struct Upstream {
     pub base_url: Arc<BaseUrl>,
     /// Also if the node is wrong.
     pub is_mcp: bool,
-    pub mcp: Option<mcp::Upstream>,
+    pub mcp: Option<mcp::McpUpstream>,
     /// Those of bases, in whose place an heir has its own.
     replaced_specs: Vec<SpecFile>,
     replaced_descriptions: OnceCell<Vec<Document>>,
@@ -139,7 +139,7 @@ impl Upstream {
             own_base_url: None,
             base_url: or_stand_in(server.as_ref().map(|server| server.base_url.clone())),
             is_mcp: true,
-            mcp: server.map(|server| mcp::Upstream {
+            mcp: server.map(|server| mcp::McpUpstream {
                 server,
                 input_schemas: input_schemas.unwrap_or_default(),
             }),

@@ -199,7 +199,10 @@ fn parse_selector(text: &str) -> Result<Selector, Help> {
         is_singular: JsonPath::parse(&format!("$[?{text} == 0]")).is_ok(),
         descents: text.matches("..").count() as u32,
         keys: plain_keys(text),
-        words: Vec::from_iter(text.split(['.', '[', ']', '\'', '"', ',', ' ']).map(String::from)),
+        words: Vec::from_iter(
+            text.split(['.', '[', ']', '\'', '"', ',', ' '])
+                .map(String::from),
+        ),
     })
 }
 

@@ -24,12 +24,12 @@ pub fn check(request: &RequestTemplate, report: &Report) {
 }
 
 /// A binding, with its name taken apart as an upstream would.
-struct Claim<'a> {
+struct Occupant<'a> {
     binding: &'a Binding,
     parts: Vec<String>,
 }
 
-impl<'a> Claim<'a> {
+impl<'a> Occupant<'a> {
     fn new(binding: &'a Binding) -> Self {
         let parts = match binding.place {
             Place::Path => vec![binding.name.clone()],
@@ -61,8 +61,8 @@ impl<'a> Claim<'a> {
 }
 
 fn check_clashes(request: &RequestTemplate, report: &Report) {
-    let mut by_first_part: HashMap<(Place, String), Vec<Claim<'_>>> = HashMap::new();
-    for claim in request.bindings.iter().map(Claim::new) {
+    let mut by_first_part: HashMap<(Place, String), Vec<Occupant<'_>>> = HashMap::new();
+    for claim in request.bindings.iter().map(Occupant::new) {
         let first_part = claim.parts.first().cloned().unwrap_or_default();
         let rivals = by_first_part
             .entry((claim.binding.place, first_part))

@@ -14,13 +14,13 @@ fn pool_of(limit: &RateLimit) -> Pool<'_> {
     (&limit.bucket, limit.window, limit.per_caller)
 }
 
-struct Limits<'a> {
+struct ToolLimits<'a> {
     by_tool: HashMap<&'a str, Vec<&'a RateLimit>>,
     /// The tools in each pool, each with the count that holds for it.
     members: HashMap<Pool<'a>, HashMap<&'a str, usize>>,
 }
 
-impl<'a> Limits<'a> {
+impl<'a> ToolLimits<'a> {
     fn of(plan: &'a Plan, tools: &HashSet<&'a str>) -> Self {
         let mut limits = Self {
             by_tool: HashMap::new(),
@@ -49,8 +49,8 @@ impl<'a> Limits<'a> {
 /// The tools of both definitions for which `new` loosens a rate limit of `old`.
 pub fn loosened<'a>(old: &'a Plan, new: &'a Plan) -> HashSet<&'a str> {
     let surviving = &tool_names(old) & &tool_names(new);
-    let before = Limits::of(old, &surviving);
-    let after = Limits::of(new, &surviving);
+    let before = ToolLimits::of(old, &surviving);
+    let after = ToolLimits::of(new, &surviving);
 
     // Remembered, because every tool of a pool asks the same.
     let mut highest_counts = HashMap::new();

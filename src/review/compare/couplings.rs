@@ -50,7 +50,7 @@ pub fn compare(old: &Tool, new: &Tool, changes: &mut Changes<'_>) {
         let names = Vec::from_iter(names.as_ref()?);
         (!names.is_empty()).then(|| summary::first_few(&names, ToString::to_string, ", "))
     };
-    let subject = "names that restrict keeps from made-up keys";
+    let subject = "restricted names that no extra key may imitate";
     if let Some(change) = changes.compare(subject, [&before, &after], keeps_names, names) {
         change.details = Vec::from_iter(of_sets(
             "names",

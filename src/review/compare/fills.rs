@@ -35,24 +35,26 @@ impl<'a> Filling<'a> {
     }
 }
 
-pub fn stays_within(was: Filling<'_>, is: Filling<'_>) -> bool {
-    let Some(old) = was.binding else {
-        return is.binding.is_none();
+pub fn stays_within(old_fill: Filling<'_>, new_fill: Filling<'_>) -> bool {
+    let Some(old) = old_fill.binding else {
+        return new_fill.binding.is_none();
     };
     if old.template().is_some() {
-        return template_stays_within(was.tool, old, is);
+        return template_stays_within(old_fill.tool, old, new_fill);
     }
-    let Some(offer) = was.offer() else {
-        return is.binding.is_some_and(|new| is_same_fixed_value(old, new));
+    let Some(offer) = old_fill.offer() else {
+        return new_fill
+            .binding
+            .is_some_and(|new| is_same_fixed_value(old, new));
     };
-    let Some(new) = is.binding else {
-        return can_do_without(&offer, is);
+    let Some(new) = new_fill.binding else {
+        return can_do_without(&offer, new_fill);
     };
-    match (&new.fill, is.offer()) {
+    match (&new.fill, new_fill.offer()) {
         _ if new.style != old.style => false,
         (_, Some(narrower)) => is_narrower_offer(&offer, &narrower),
         _ if offer.input.rule.file.is_some() => false,
-        (Fill::Pin(value), _) => could_have_sent(was.tool, &offer, value),
+        (Fill::Pin(value), _) => could_have_sent(old_fill.tool, &offer, value),
         // A value that is read late could be any text.
         (Fill::SourcedPin(pin), _) => {
             !reads_the_host(pin) && takes_any_text(&offer) && restrictions_hold(old, new, None)
@@ -97,10 +99,10 @@ pub fn is_possible(tool: &Tool, input: &Input, counterpart: &Counterpart) -> boo
     }
 }
 
-fn template_stays_within(tool: &Tool, old: &Binding, is: Filling<'_>) -> bool {
-    let keeps_rules_of_place = match is.binding {
+fn template_stays_within(tool: &Tool, old: &Binding, new_fill: Filling<'_>) -> bool {
+    let keeps_rules_of_place = match new_fill.binding {
         // A restricted place cannot be left out.
-        None => !old.is_restricted() && !frees_name(old.place, is),
+        None => !old.is_restricted() && !frees_name(old.place, new_fill),
         Some(new) => {
             let pinned = match &new.fill {
                 Fill::Pin(value) => Some(vec![value]),
@@ -110,7 +112,7 @@ fn template_stays_within(tool: &Tool, old: &Binding, is: Filling<'_>) -> bool {
         }
     };
     keeps_rules_of_place
-        && demands([tool, is.tool], old, is.binding).is_some_and(|all| {
+        && demands([tool, new_fill.tool], old, new_fill.binding).is_some_and(|all| {
             all.iter()
                 .all(|(input, counterpart)| is_possible(tool, input, counterpart))
         })

@@ -19,7 +19,7 @@ pub struct Folders {
 }
 
 /// A folder that a definition depends on.
-struct Use<'a> {
+struct FileUse<'a> {
     subject: String,
     /// As the definition has it. `None` for the folder of an MCP server.
     source: Option<&'a Source>,
@@ -57,9 +57,9 @@ impl Folders {
     }
 
     /// A source that is written another way has a row of its own.
-    fn compare(&self, before: &[Use<'_>], after: &[Use<'_>], changes: &mut Changes<'_>) {
+    fn compare(&self, before: &[FileUse<'_>], after: &[FileUse<'_>], changes: &mut Changes<'_>) {
         for new in after {
-            let mut counterparts: Vec<&Use<'_>> = before
+            let mut counterparts: Vec<&FileUse<'_>> = before
                 .iter()
                 .filter(|old| old.source == new.source)
                 .collect();
@@ -75,7 +75,7 @@ impl Folders {
         }
     }
 
-    fn is_same(&self, old: &Use<'_>, new: &Use<'_>) -> bool {
+    fn is_same(&self, old: &FileUse<'_>, new: &FileUse<'_>) -> bool {
         let follows = match new.source {
             Some(_) => self.files_follow,
             None => self.server_follows,
@@ -90,7 +90,7 @@ impl Folders {
     }
 }
 
-impl Use<'_> {
+impl FileUse<'_> {
     fn show(&self) -> Option<String> {
         let folder = self.folder.strip_prefix(".").ok();
         let folder = folder.filter(|rest| !rest.as_os_str().is_empty());
@@ -114,7 +114,7 @@ fn working_tree_of(file: &Path) -> Option<&Path> {
     file.ancestors().find(|folder| folder.join(".git").exists())
 }
 
-fn uses_of_definition(plan: &Plan) -> Vec<Use<'_>> {
+fn uses_of_definition(plan: &Plan) -> Vec<FileUse<'_>> {
     let mut uses = Vec::new();
     for (part, sources) in plan.tls.parts() {
         add_uses(&format!("tls {part}"), sources, &mut uses);
@@ -124,7 +124,7 @@ fn uses_of_definition(plan: &Plan) -> Vec<Use<'_>> {
 }
 
 /// A look-up reads sources of its own.
-fn uses_of_tool(tool: &Tool) -> Vec<Use<'_>> {
+fn uses_of_tool(tool: &Tool) -> Vec<FileUse<'_>> {
     let mut uses = Vec::new();
     if let BaseUrl::Sourced(sources) = &*tool.request.base_url {
         add_uses("base-url", [sources], &mut uses);
@@ -138,7 +138,7 @@ fn uses_of_tool(tool: &Tool) -> Vec<Use<'_>> {
     }
     if let Some(McpServer::Command(command)) = tool.request.operation.mcp().map(|mcp| &*mcp.server)
     {
-        uses.push(Use {
+        uses.push(FileUse {
             subject: "command".into(),
             source: None,
             folder: &command.folder,
@@ -153,17 +153,17 @@ fn uses_of_tool(tool: &Tool) -> Vec<Use<'_>> {
 fn add_uses<'a>(
     subject: &str,
     all: impl IntoIterator<Item = &'a Sources>,
-    uses: &mut Vec<Use<'a>>,
+    uses: &mut Vec<FileUse<'a>>,
 ) {
     for source in all.into_iter().flat_map(|sources| &sources.0) {
         let Some(folder) = start_of(source) else {
             continue;
         };
-        let is_known = |known: &Use<'_>| {
+        let is_known = |known: &FileUse<'_>| {
             known.subject == subject && known.source == Some(source) && known.folder == folder
         };
         if !uses.iter().any(is_known) {
-            uses.push(Use {
+            uses.push(FileUse {
                 subject: subject.into(),
                 source: Some(source),
                 folder,

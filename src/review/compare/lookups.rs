@@ -32,19 +32,19 @@ fn named<'a>(tool: &'a Tool, name: &str) -> Option<&'a Lookup> {
 
 /// `None` unless both tools have this look-up, and the old one could have sent what the new one does.
 fn demands_of<'a>(old: &'a Tool, new: &'a Tool, name: &str) -> Option<Vec<Demand<'a>>> {
-    let was = named(old, name)?;
-    let is = named(new, name)?;
-    let before = by_place(&was.request);
-    let after = by_place(&is.request);
+    let old_lookup = named(old, name)?;
+    let new_lookup = named(new, name)?;
+    let before = by_place(&old_lookup.request);
+    let after = by_place(&new_lookup.request);
     // A list that is too long refuses the call, so reading more of it allows more.
     let paging = |lookup: &Lookup| {
         let paginate = &lookup.paginate.as_ref()?.value;
         Some((summary::of_paging(paginate), paginate.max_pages))
     };
-    if was.optional != is.optional
-        || (is.partial && !was.partial)
-        || paging(was) != paging(is)
-        || !goes_to_same_place(&was.request, &is.request)
+    if old_lookup.optional != new_lookup.optional
+        || (new_lookup.partial && !old_lookup.partial)
+        || paging(old_lookup) != paging(new_lookup)
+        || !goes_to_same_place(&old_lookup.request, &new_lookup.request)
         || after.keys().any(|key| !before.contains_key(key))
     {
         return None;

@@ -140,32 +140,34 @@ pub fn compare(old: &Tool, new: &Tool, changes: &mut Changes<'_>) {
     let old_makes_up_keys = makes_up_keys(old);
     let new_makes_up_keys = makes_up_keys(new);
     for key in before.keys().chain(after.keys()).collect::<IndexSet<_>>() {
-        let was = Filling {
+        let old_fill = Filling {
             tool: old,
             binding: before.get(key).map(AsRef::as_ref),
             makes_up_keys: old_makes_up_keys,
         };
-        let is = Filling {
+        let new_fill = Filling {
             tool: new,
             binding: after.get(key).map(AsRef::as_ref),
             makes_up_keys: new_makes_up_keys,
         };
-        let subject = is
+        let subject = new_fill
             .binding
-            .or(was.binding)
+            .or(old_fill.binding)
             .map(summary::place)
             .unwrap_or_default();
-        let Some(change) = changes.compare(&subject, [was, is], stays_within, Filling::show) else {
+        let Some(change) =
+            changes.compare(&subject, [old_fill, new_fill], stays_within, Filling::show)
+        else {
             continue;
         };
-        if let (Some(was), Some(is)) = (was.offer(), is.offer()) {
-            change.details = details::of_offers(&was, &is);
-        } else if let (Some(was), Some(is)) = (was.binding, is.binding)
+        if let (Some(old_fill), Some(new_fill)) = (old_fill.offer(), new_fill.offer()) {
+            change.details = details::of_offers(&old_fill, &new_fill);
+        } else if let (Some(old_fill), Some(new_fill)) = (old_fill.binding, new_fill.binding)
             && change.reads_the_same()
         {
-            change.details = details::of_fixed_values(was, is);
-        } else if let (Some(was), Some(is)) = (was.binding, is.binding) {
-            change.details = details::of_leaves([old, new], [was, is]);
+            change.details = details::of_fixed_values(old_fill, new_fill);
+        } else if let (Some(old_fill), Some(new_fill)) = (old_fill.binding, new_fill.binding) {
+            change.details = details::of_leaves([old, new], [old_fill, new_fill]);
         }
     }
     changes.compare("body type", [old, new], body_stays_within, describe_body);

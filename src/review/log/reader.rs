@@ -35,13 +35,13 @@ pub struct Entry<'a> {
     pub status: Option<u16>,
     pub duration_ms: Option<f64>,
     pub error: Option<String>,
-    pub refusals: Option<Vec<Refusal>>,
+    pub refusals: Option<Vec<LoggedRefusal>>,
     #[serde(borrow)]
     input: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
-pub struct Refusal {
+pub struct LoggedRefusal {
     pub input: Option<String>,
     pub rule: String,
 }

@@ -1,5 +1,7 @@
 //! Writes the changes to one grant's inputs.
 
+use std::fmt::Write;
+
 use serde_json::Value;
 
 use super::change::{Action, Change};
@@ -89,7 +91,7 @@ impl GrantEditor<'_> {
         let mut field = format!("field {}", kdl_string(&plain(&name.value)));
         if let Some(upstream) = upstream {
             editor.delete(upstream.span);
-            field += &format!(" upstream={}", kdl_string(&plain(&upstream.value)));
+            let _ = write!(field, " upstream={}", kdl_string(&plain(&upstream.value)));
         }
         if group.name() == "input" || (group.name() == "body" && !self.is_bound()) {
             field += " type=\"string\"";
@@ -186,7 +188,7 @@ impl GrantEditor<'_> {
         let name = binding.input().and_then(Input::top_key).unwrap_or_default();
         let mut field = format!("field {}", kdl_string(name));
         if name != binding.name && !binding.name.is_empty() {
-            field += &format!(" upstream={}", kdl_string(&binding.name));
+            let _ = write!(field, " upstream={}", kdl_string(&binding.name));
         }
         if self
             .required_input()

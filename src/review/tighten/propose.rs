@@ -1,6 +1,7 @@
 //! The changes that the evidence supports. The thresholds are stated in docs/audit.md.
 
 use std::collections::BTreeMap;
+use std::fmt::Write;
 
 use serde_json::{Number, Value};
 
@@ -100,7 +101,11 @@ pub fn propose<'p>(evidence: &Evidence<'p>, file: &Guardfile<'_>) -> Proposal<'p
 fn remove_tool<'p>(usage: &ToolUsage<'p>, total: u64) -> Change<'p> {
     let mut evidence = format!("is in none of {}", count(total, "allowed call"));
     if usage.refused > 0 {
-        evidence += &format!(", and was refused {}", count(usage.refused, "time"));
+        let _ = write!(
+            evidence,
+            ", and was refused {}",
+            count(usage.refused, "time")
+        );
     }
     Change {
         tool: usage.tool,

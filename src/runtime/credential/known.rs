@@ -1,7 +1,9 @@
 //! Every secret of a definition, since what one tool sends can come back through another.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::values::{add_token, read_basic, read_pin};
 use super::{base_url, signing, source};
@@ -13,12 +15,12 @@ use crate::plan::{
 
 pub struct KnownSecrets {
     /// Those that can be read at any time, without running a program or waiting on a pipe.
-    readable: Vec<Secret>,
+    readable: Vec<KnownSecret>,
     /// The latest values of the others, by their source. One that no call has read was never sent.
     remembered: Mutex<HashMap<String, Masker>>,
 }
 
-enum Secret {
+enum KnownSecret {
     Credential(Arc<Credential>),
     Pin(SourcedPin),
     BaseUrl(Arc<BaseUrl>),
@@ -41,28 +43,31 @@ impl KnownSecrets {
             {
                 add(
                     format!("base-url {source:?}"),
-                    Secret::BaseUrl(tool.base_url.clone()),
+                    KnownSecret::BaseUrl(tool.base_url.clone()),
                 );
             }
             for (_, pin) in tool.operation.child_env() {
                 if pin.secret && pin.value.0.iter().all(is_passive) {
-                    add(format!("{pin:?}"), Secret::Pin(pin.clone()));
+                    add(format!("{pin:?}"), KnownSecret::Pin(pin.clone()));
                 }
             }
             for binding in tool.bindings.iter().filter(|binding| binding.is_secret()) {
                 match &binding.fill {
                     Fill::Credential(credential) if binding.sources().all(is_passive) => {
-                        add(source_key(binding), Secret::Credential(credential.clone()));
+                        add(
+                            source_key(binding),
+                            KnownSecret::Credential(credential.clone()),
+                        );
                     }
                     Fill::SourcedPin(pin) if binding.sources().all(is_passive) => {
-                        add(source_key(binding), Secret::Pin(pin.clone()));
+                        add(source_key(binding), KnownSecret::Pin(pin.clone()));
                     }
                     // A provider's fallback, or the variable that it stands in for.
                     _ => {
                         for source in secret_sources(binding).filter(|source| is_passive(source)) {
                             add(
                                 format!("{source:?}"),
-                                Secret::Other(Sources(vec![source.clone()])),
+                                KnownSecret::Other(Sources(vec![source.clone()])),
                             );
                         }
                     }
@@ -83,7 +88,7 @@ impl KnownSecrets {
                 .sources()
                 .all(|source| self.has_read(binding, source));
         if is_fetched && binding.is_secret() && !binding.is_personal() {
-            self.remembered().insert(source_key(binding), found);
+            self.remembered.lock().insert(source_key(binding), found);
         }
     }
 
@@ -104,7 +109,7 @@ impl KnownSecrets {
         {
             Box::pin(secret.add_to(masker, caller)).await;
         }
-        for found in self.remembered().values() {
+        for found in self.remembered.lock().values() {
             masker.add_all(found);
         }
     }
@@ -114,19 +119,13 @@ impl KnownSecrets {
         for secret in &self.readable {
             Box::pin(secret.add_to(masker, caller)).await;
         }
-        for found in self.remembered().values() {
+        for found in self.remembered.lock().values() {
             masker.add_all(found);
         }
     }
-
-    fn remembered(&self) -> MutexGuard<'_, HashMap<String, Masker>> {
-        self.remembered
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
-impl Secret {
+impl KnownSecret {
     fn is_read_by(&self, request: &RequestTemplate) -> bool {
         match self {
             Self::BaseUrl(url) => *url == request.base_url,

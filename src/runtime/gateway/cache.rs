@@ -1,8 +1,10 @@
 //! Replies that may be used again, up to a size.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
+use lru::LruCache;
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 use tokio::time::Instant;
 
@@ -13,8 +15,13 @@ use crate::call::request::{Request, Signer};
 const OVERHEAD: usize = 512;
 
 pub struct Cache {
+    max_bytes: usize,
+    contents: Mutex<Contents>,
+}
+
+struct Contents {
+    replies: LruCache<Key, CachedReply>,
     bytes: usize,
-    entries: OnceLock<moka::sync::Cache<Key, Arc<(Instant, Reply)>>>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -58,53 +65,65 @@ pub struct Fetched {
     pub may_be_cached: bool,
 }
 
-pub struct Hit(Arc<(Instant, Reply)>);
+#[derive(Clone)]
+pub struct CachedReply {
+    kept_at: Instant,
+    reply: Arc<Reply>,
+}
 
-impl Hit {
+impl CachedReply {
     pub fn bytes(&self) -> &[u8] {
-        self.0.1.bytes()
+        self.reply.bytes()
     }
 
     pub fn to_reply(&self) -> Reply {
-        let (kept_at, reply) = &*self.0;
-        let mut reply = reply.clone();
+        let mut reply = Reply::clone(&self.reply);
         reply.notices.push(format!(
             "This reply is from the cache, and {} s old.",
-            kept_at.elapsed().as_secs()
+            self.kept_at.elapsed().as_secs()
         ));
         reply
+    }
+
+    fn size(&self) -> usize {
+        self.reply.size() + OVERHEAD
     }
 }
 
 impl Cache {
-    pub fn new(bytes: usize) -> Self {
+    pub fn new(max_bytes: usize) -> Self {
+        let contents = Contents {
+            replies: LruCache::unbounded(),
+            bytes: 0,
+        };
         Self {
-            bytes,
-            entries: OnceLock::new(),
+            max_bytes,
+            contents: Mutex::new(contents),
         }
     }
 
-    pub fn get(&self, key: &Key, ttl: Duration) -> Option<Hit> {
-        self.entries
-            .get()?
-            .get(key)
-            .filter(|entry| entry.0.elapsed() < ttl)
-            .map(Hit)
+    pub fn get(&self, key: &Key, ttl: Duration) -> Option<CachedReply> {
+        let cached = self.contents.lock().replies.get(key).cloned();
+        cached.filter(|cached| cached.kept_at.elapsed() < ttl)
     }
 
     pub fn keep(&self, key: Key, reply: &Reply) {
-        let entries = self.entries.get_or_init(|| {
-            let weigh = |_: &Key, entry: &Arc<(Instant, Reply)>| {
-                u32::try_from(entry.1.size() + OVERHEAD).unwrap_or(u32::MAX)
-            };
-            moka::sync::Cache::builder()
-                .max_capacity(self.bytes as u64)
-                .eviction_policy(moka::policy::EvictionPolicy::lru())
-                .weigher(weigh)
-                .build()
-        });
-        entries.insert(key, Arc::new((Instant::now(), reply.clone())));
-        // The library would evict in batches, and be over the limit in between.
-        entries.run_pending_tasks();
+        let cached = CachedReply {
+            kept_at: Instant::now(),
+            reply: Arc::new(reply.clone()),
+        };
+        if cached.size() > self.max_bytes {
+            return;
+        }
+        let mut contents = self.contents.lock();
+        contents.bytes += cached.size();
+        if let Some(replaced) = contents.replies.put(key, cached) {
+            contents.bytes -= replaced.size();
+        }
+        while contents.bytes > self.max_bytes
+            && let Some((_, oldest)) = contents.replies.pop_lru()
+        {
+            contents.bytes -= oldest.size();
+        }
     }
 }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::footprint::{self, Size};
-use super::memory::{Share, Use};
-use super::{Gateway, offload};
+use super::Gateway;
+use super::admission::footprint::{self, Size};
+use super::admission::memory::{MemoryReservation, MemoryUse};
+use super::admission::offload;
 use crate::call::caller::Caller;
 use crate::call::outcome::{CallError, Fingerprint};
 use crate::call::request;
@@ -21,7 +22,7 @@ pub const PROGRESS_QUEUE: usize = 32;
 
 pub struct Call {
     pub tool: String,
-    pub input: Input,
+    pub input: CallInput,
     pub caller: Caller,
     /// Gets the progress that an MCP server reports.
     pub progress: Option<ProgressSender>,
@@ -37,11 +38,11 @@ pub enum Confirmation {
     Accepted(Fingerprint),
 }
 
-pub struct Input {
+pub struct CallInput {
     /// Input that could not be read is refused by the gateway, like any other.
     pub value: Result<Value, CallError>,
     pub size: Size,
-    pub share: Share,
+    pub reservation: MemoryReservation,
     /// When `--timeout` began to run.
     pub arrived: Instant,
 }
@@ -51,15 +52,15 @@ pub struct Input {
 pub struct InputText {
     pub message: Arc<String>,
     pub range: Range<usize>,
-    pub share: Share,
+    pub reservation: MemoryReservation,
 }
 
 impl InputText {
-    pub fn whole(text: String, share: Share) -> Self {
+    pub fn whole(text: String, reservation: MemoryReservation) -> Self {
         Self {
             range: 0..text.len(),
             message: Arc::new(text),
-            share,
+            reservation,
         }
     }
 
@@ -69,13 +70,13 @@ impl InputText {
 }
 
 impl Call {
-    pub fn new(tool: &str, input: Input, caller: Caller) -> Arc<Self> {
+    pub fn new(tool: &str, input: CallInput, caller: Caller) -> Arc<Self> {
         Self::with_progress(tool, input, caller, None)
     }
 
     pub fn with_progress(
         tool: &str,
-        input: Input,
+        input: CallInput,
         caller: Caller,
         progress: Option<ProgressSender>,
     ) -> Arc<Self> {
@@ -88,7 +89,7 @@ impl Call {
     }
 }
 
-impl Input {
+impl CallInput {
     pub fn is_large(&self) -> bool {
         self.size.bytes > offload::MAX_LIGHT_BYTES
     }
@@ -96,26 +97,26 @@ impl Input {
 
 impl Gateway {
     /// For an input that has been parsed already, or could not be read.
-    pub fn input_from(&self, value: Result<Value, CallError>) -> Input {
-        Input {
+    pub fn input_from(&self, value: Result<Value, CallError>) -> CallInput {
+        CallInput {
             value,
             size: Size::default(),
-            share: self.memory.share(),
+            reservation: self.memory.reservation(),
             arrived: Instant::now(),
         }
     }
 
     /// Parses an input, once there is memory for it.
-    pub async fn read_input(&self, text: InputText) -> Input {
+    pub async fn read_input(&self, text: InputText) -> CallInput {
         let limits = self.options.limits;
         let arrived = Instant::now();
         let deadline = arrived + limits.timeout;
         let size = Size::of(text.as_str().as_bytes());
-        let share = text.share.clone();
+        let reservation = text.reservation.clone();
         let envelope_bytes = text.message.len() - size.bytes;
         let parse = move || request::parse_input(text.as_str(), limits.input);
-        let value = match share
-            .hold(Use::Input, size.as_input(&limits), deadline)
+        let value = match reservation
+            .reserve(MemoryUse::Input, size.as_input(&limits), deadline)
             .await
         {
             Err(no_room) => Err(no_room.into()),
@@ -125,11 +126,11 @@ impl Gateway {
                 parsed.unwrap_or_else(|_| Err(CallError::timed_out(limits.timeout)))
             }
         };
-        share.reduce(Use::Message, footprint::of_envelope(envelope_bytes));
-        Input {
+        reservation.reduce(MemoryUse::Message, footprint::of_envelope(envelope_bytes));
+        CallInput {
             value,
             size,
-            share,
+            reservation,
             arrived,
         }
     }

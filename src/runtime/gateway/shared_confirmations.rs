@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Gateway;
-use super::store::{KEY_PREFIX, Stores};
+use super::admission::store::{KEY_PREFIX, Stores};
 use crate::call::outcome::CallError;
 use crate::plan::Sources;
 

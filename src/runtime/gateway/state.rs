@@ -5,9 +5,11 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use serde_json::Value;
 
-use super::audit::Audit;
+use super::admission::{budget, memory, slots, store};
+use super::cache;
 use super::catalog::Catalog;
-use super::{budget, cache, memory, metrics, slots, store};
+use super::observe::audit::Audit;
+use super::observe::metrics;
 use crate::base::limits::Limits;
 use crate::call::caller::Caller;
 use crate::call::outcome::CallError;

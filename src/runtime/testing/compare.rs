@@ -1,5 +1,7 @@
 //! A request beside the one that a test expects.
 
+use std::fmt::Write;
+
 use serde_json::Value;
 
 use crate::base::json;
@@ -87,10 +89,14 @@ pub fn body_of(request: &Request) -> Option<String> {
 pub fn show_sends(sends: &Sends) -> String {
     let mut text = format!("sends {} {}", sends.method, sends.target);
     for (name, value) in &sends.headers {
-        text += &format!("\n{name}: {}", String::from_utf8_lossy(value.as_bytes()));
+        let _ = write!(
+            text,
+            "\n{name}: {}",
+            String::from_utf8_lossy(value.as_bytes())
+        );
     }
     if let Some(body) = &sends.body {
-        text += &format!("\n{body}");
+        let _ = write!(text, "\n{body}");
     }
     text
 }
@@ -100,11 +106,11 @@ pub fn show_request(request: &Request, expected: Option<&Sends>) -> String {
     let mut text = format!("sends {} {}", method_of(request), target_of(request));
     for (name, value) in request.headers() {
         if expected.is_some_and(|sends| sends.headers.contains_key(name)) {
-            text += &format!("\n{name}: {value}");
+            let _ = write!(text, "\n{name}: {value}");
         }
     }
     if let Some(body) = body_of(request) {
-        text += &format!("\n{body}");
+        let _ = write!(text, "\n{body}");
     }
     text
 }

@@ -1,5 +1,6 @@
 //! Writes a call down as a test, from a rehearsal of it, so that the test passes.
 
+use std::fmt::Write;
 use std::time::{Duration, UNIX_EPOCH};
 
 use http::{HeaderMap, HeaderValue};
@@ -107,7 +108,7 @@ fn sends(tool: &Tool, request: &Request) -> String {
     let line = format!("{} {}", method_of(request), target_of(request));
     let mut node = format!("sends {}", kdl_string(&line));
     if let Some(body) = body_of(request) {
-        node += &format!(" {}", json_string(&body));
+        let _ = write!(node, " {}", json_string(&body));
     }
     let is_bound = |name: &str| {
         tool.request
@@ -121,7 +122,8 @@ fn sends(tool: &Tool, request: &Request) -> String {
     };
     let mut children = String::new();
     for (name, value) in request.headers().filter(|(name, _)| is_bound(name)) {
-        children += &format!(
+        let _ = write!(
+            children,
             "\n        header {} {}",
             kdl_string(name),
             kdl_string(value)

@@ -1,5 +1,6 @@
 //! Whether one test passes.
 
+use std::fmt::Write;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -230,10 +231,10 @@ fn show_expected(case: &Case) -> String {
         Expected::Refused { causes, rule } => {
             let mut text = String::from("refused");
             if !causes.is_empty() {
-                text += &format!(" {}", listed(causes));
+                let _ = write!(text, " {}", listed(causes));
             }
             if let Some(rule) = rule {
-                text += &format!(" ({rule})");
+                let _ = write!(text, " ({rule})");
             }
             text
         }

@@ -6,4 +6,4 @@ mod settings;
 mod spans;
 
 pub use exporter::Traces;
-pub use spans::{CallSpans, Upstream};
+pub use spans::{CallSpans, RequestSpan};

@@ -22,7 +22,7 @@ pub struct CallSpans {
 }
 
 /// What a span may tell of a request.
-pub struct Upstream<'a> {
+pub struct RequestSpan<'a> {
     pub method: &'a str,
     /// The name that an MCP server has for the tool.
     pub mcp_tool: Option<&'a str>,
@@ -53,7 +53,7 @@ impl CallSpans {
         }
     }
 
-    pub fn start_request(&mut self, traces: &Traces, upstream: &Upstream<'_>) {
+    pub fn start_request(&mut self, traces: &Traces, upstream: &RequestSpan<'_>) {
         let builder =
             match upstream.mcp_tool {
                 Some(tool) => tool_call(Some(tool)),

@@ -16,11 +16,11 @@ pub async fn call(gateway: &Arc<Gateway>, request: HttpRequest) -> HttpResponse 
     let name = percent_decode_str(parts.uri.path().trim_start_matches("/api/"))
         .decode_utf8_lossy()
         .into_owned();
-    let share = gateway.memory.share();
-    let input = match body::read(&parts, incoming, &gateway.options.limits, 0, &share).await {
+    let reservation = gateway.memory.reservation();
+    let input = match body::read(&parts, incoming, &gateway.options.limits, 0, &reservation).await {
         Ok(text) => {
             gateway
-                .read_input(InputText::whole(text, share.clone()))
+                .read_input(InputText::whole(text, reservation.clone()))
                 .await
         }
         Err(error) => gateway.input_from(Err(error)),
@@ -37,7 +37,7 @@ pub async fn call(gateway: &Arc<Gateway>, request: HttpRequest) -> HttpResponse 
         drop(call);
         answer(status, result)
     });
-    body::holding(response.await, share).await
+    body::holding(response.await, reservation).await
 }
 
 /// A limit of the server has no room for the request.

@@ -18,7 +18,7 @@ use crate::base::text_file;
 use crate::call::outcome::{CallError, ErrorKind};
 use crate::call::request;
 use crate::runtime::gateway::offload::MAX_LIGHT_BYTES;
-use crate::runtime::gateway::{Share, Use, footprint};
+use crate::runtime::gateway::{MemoryReservation, MemoryUse, footprint};
 
 pub type HttpRequest = http::Request<Incoming>;
 pub type HttpResponse = http::Response<UnsyncBoxBody<Bytes, Infallible>>;
@@ -33,7 +33,7 @@ pub async fn read(
     mut body: Incoming,
     limits: &Limits,
     extra_bytes: usize,
-    share: &Share,
+    reservation: &MemoryReservation,
 ) -> Result<String, CallError> {
     let timeout = parts
         .extensions
@@ -44,14 +44,14 @@ pub async fn read(
     let read = if is_announced_too_large {
         Ok(None)
     } else {
-        collect(&mut body, limit, timeout, limits, share).await
+        collect(&mut body, limit, timeout, limits, reservation).await
     };
     let refusal = match read {
         Ok(Some(bytes)) => return text_file::decode(bytes).map_err(|error| unreadable(&error)),
         Ok(None) => request::input_too_large(limits.input),
         Err(refusal) => refusal,
     };
-    share.reduce(Use::Message, 0);
+    reservation.reduce(MemoryUse::Message, 0);
     // With `Expect`, a client sends nothing until its body is asked for.
     if !(is_announced_too_large && parts.headers.contains_key(EXPECT)) {
         tokio::spawn(discard(body));
@@ -74,7 +74,7 @@ async fn collect(
     limit: usize,
     timeout: Duration,
     limits: &Limits,
-    share: &Share,
+    reservation: &MemoryReservation,
 ) -> Result<Option<Vec<u8>>, CallError> {
     let started = Instant::now();
     let mut bytes = Vec::with_capacity(body.size_hint().lower() as usize);
@@ -92,9 +92,9 @@ async fn collect(
         if length > limit {
             return Ok(None);
         }
-        share
-            .hold(
-                Use::Message,
+        reservation
+            .reserve(
+                MemoryUse::Message,
                 footprint::while_reading(length),
                 started + timeout.min(limits.timeout),
             )
@@ -111,10 +111,10 @@ fn unreadable(cause: &dyn std::fmt::Display) -> CallError {
 }
 
 /// A large answer holds its call's memory until the client has taken it.
-pub async fn holding(response: HttpResponse, share: Share) -> HttpResponse {
+pub async fn holding(response: HttpResponse, reservation: MemoryReservation) -> HttpResponse {
     struct Held {
         bytes: Bytes,
-        _share: Share,
+        _reservation: MemoryReservation,
     }
     impl AsRef<[u8]> for Held {
         fn as_ref(&self) -> &[u8] {
@@ -133,7 +133,7 @@ pub async fn holding(response: HttpResponse, share: Share) -> HttpResponse {
     let Ok(collected) = body.collect().await;
     let held = Held {
         bytes: collected.to_bytes(),
-        _share: share,
+        _reservation: reservation,
     };
     HttpResponse::from_parts(parts, Full::new(Bytes::from_owner(held)).boxed_unsync())
 }

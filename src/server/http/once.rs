@@ -1,9 +1,8 @@
 //! Runs a request at most once, if it has an id. A browser sends a POST again by itself when a
 //! kept-alive connection is cut before the answer, and a page can neither see nor stop that.
 
-use std::sync::{Mutex, PoisonError};
-
 use indexmap::{IndexMap, IndexSet};
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 pub const HEADER: &str = "tenon-send-id";
@@ -22,7 +21,7 @@ impl SpentIds {
     /// Returns whether this is the id's first use.
     pub fn spend(&self, caller: &str, id: &[u8]) -> bool {
         let caller = Sha256::digest(caller).into();
-        let mut callers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut callers = self.0.lock();
         let mut ids = callers.shift_remove(&caller).unwrap_or_default();
         let is_new = ids.insert(Sha256::digest(id).into());
         if ids.len() > MAX_IDS_OF_CALLER {
@@ -48,10 +47,10 @@ mod tests {
             assert!(spent.spend("bob", id.to_string().as_bytes()));
         }
         assert!(!spent.spend("ann", b"0"));
-        assert_eq!(spent.0.lock().unwrap()[0].len(), MAX_IDS_OF_CALLER);
+        assert_eq!(spent.0.lock()[0].len(), MAX_IDS_OF_CALLER);
         for caller in 0..2 * MAX_CALLERS {
             assert!(spent.spend(&caller.to_string(), b"0"));
         }
-        assert_eq!(spent.0.lock().unwrap().len(), MAX_CALLERS);
+        assert_eq!(spent.0.lock().len(), MAX_CALLERS);
     }
 }

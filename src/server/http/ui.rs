@@ -17,7 +17,7 @@ use super::body::{self, HttpRequest, HttpResponse};
 use crate::base::random;
 use crate::call::outcome::{CallError, ErrorKind};
 use crate::review;
-use crate::runtime::gateway::{Gateway, InputText, Use, footprint, offload};
+use crate::runtime::gateway::{Gateway, InputText, MemoryUse, footprint, offload};
 use crate::runtime::listing;
 use crate::server::caller::caller_of;
 use crate::server::{Handler, workbench};
@@ -89,16 +89,16 @@ pub async fn answer(handler: &Handler, access: &Access, request: HttpRequest) ->
 async fn data(gateway: Arc<Gateway>, request: HttpRequest) -> Result<HttpResponse, CallError> {
     let (mut parts, incoming) = request.into_parts();
     let limits = gateway.options.limits;
-    let share = gateway.memory.share();
-    let text = body::read(&parts, incoming, &limits, 0, &share).await?;
+    let reservation = gateway.memory.reservation();
+    let text = body::read(&parts, incoming, &limits, 0, &reservation).await?;
     let input = gateway
-        .read_input(InputText::whole(text, share.clone()))
+        .read_input(InputText::whole(text, reservation.clone()))
         .await;
     let deadline = input.arrived + limits.timeout;
     // A preview shows the request several times: marked, and in each form that can be copied.
-    share
-        .hold(
-            Use::Request,
+    reservation
+        .reserve(
+            MemoryUse::Request,
             footprint::of_answer(input.size.while_building(&limits)),
             deadline,
         )
@@ -125,7 +125,7 @@ async fn data(gateway: Arc<Gateway>, request: HttpRequest) -> Result<HttpRespons
             }
             _ => return Err(CallError::new(ErrorKind::NoSuchTool, "No such route.")),
         };
-        Ok(body::holding(body::json(StatusCode::OK, &value), share).await)
+        Ok(body::holding(body::json(StatusCode::OK, &value), reservation).await)
     }));
     tokio::time::timeout_at(deadline, work)
         .await

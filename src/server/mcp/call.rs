@@ -16,7 +16,7 @@ use super::step_up::NeededScopes;
 use crate::call::caller::Caller;
 use crate::call::outcome::{CallError, CallResult, Outcome, Question};
 use crate::runtime::gateway::{
-    Call, Confirmation, Gateway, Input, InputText, TRACE_HEADERS, offload,
+    Call, CallInput, Confirmation, Gateway, InputText, TRACE_HEADERS, offload,
 };
 use crate::runtime::search_tools::{self, Step};
 
@@ -28,7 +28,7 @@ impl Handler {
     ) -> Result<CallToolResponse, ErrorData> {
         let text = take(context).unwrap_or_else(|| {
             let arguments = Value::from(params.arguments.take());
-            InputText::whole(arguments.to_string(), self.gateway.memory.share())
+            InputText::whole(arguments.to_string(), self.gateway.memory.reservation())
         });
         let mut input = self.gateway.read_input(text).await;
         let mut caller = caller_of(context, &self.gateway);
@@ -112,7 +112,7 @@ impl Handler {
     async fn resolve_search(
         &self,
         name: &str,
-        input: &mut Input,
+        input: &mut CallInput,
         caller: &Caller,
     ) -> Result<Step, CallError> {
         let value = std::mem::replace(&mut input.value, Ok(Value::Null))?;

@@ -1,9 +1,10 @@
 //! Asks a person through their MCP client: by a round trip on 2026-07-28, and by elicitation before.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Instant;
 
+use parking_lot::Mutex;
 use rmcp::RoleServer;
 use rmcp::model::{
     CallToolRequestParams, ElicitRequest, ElicitRequestParams, ElicitationAction,
@@ -134,7 +135,7 @@ impl Confirmer {
         let has_round_trips = context
             .protocol_version()
             .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str());
-        if !has_round_trips && let Err(no_room) = call.input.share.check_room_to_wait() {
+        if !has_round_trips && let Err(no_room) = call.input.reservation.check_room_to_wait() {
             return Verdict::Refused(no_room.into());
         }
         let answer = match channel.filter(|_| !has_round_trips) {
@@ -237,7 +238,7 @@ impl Confirmer {
     }
 
     fn spend_here(&self, ticket: &Ticket) -> bool {
-        let mut spent = self.spent.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut spent = self.spent.lock();
         spent.retain(|_, when| when.elapsed() < 2 * CONFIRM_TIMEOUT);
         spent.insert(ticket.id.clone(), Instant::now()).is_none()
     }

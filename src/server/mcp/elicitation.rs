@@ -5,9 +5,10 @@
 //! another replica is passed on through the rate limits' store.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use data_encoding::HEXLOWER;
+use parking_lot::Mutex;
 use rmcp::model::{ElicitRequestParams, ElicitResult};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -47,10 +48,6 @@ impl Questions {
         }
     }
 
-    fn waiting(&self) -> MutexGuard<'_, HashMap<String, oneshot::Sender<Value>>> {
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// A channel, and the messages that it has for the client.
     pub fn open_channel(
         self: &Arc<Self>,
@@ -73,7 +70,7 @@ impl Questions {
         let action = message["result"]["action"].as_str();
         let action = action.filter(|action| ["accept", "decline", "cancel"].contains(action));
         let answer = json!({ "action": action });
-        let asker = self.waiting().remove(&key);
+        let asker = self.waiting.lock().remove(&key);
         if let Some(asker) = asker {
             // Another replica may have had an earlier answer, since the asker last looked.
             let earlier = self.stored_answer(&key).await;
@@ -110,10 +107,12 @@ impl ElicitationChannel {
         let id = crate::base::random::token();
         let (sender, answer) = oneshot::channel();
         self.questions
-            .waiting()
+            .waiting
+            .lock()
             .retain(|_, asker| !asker.is_closed());
         self.questions
-            .waiting()
+            .waiting
+            .lock()
             .insert(key(&self.session, &id), sender);
         let question =
             json!({ "jsonrpc": "2.0", "id": id, "method": "elicitation/create", "params": form });

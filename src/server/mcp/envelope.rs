@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use crate::base::json;
 use crate::base::limits::KIB;
 use crate::call::outcome::{CallError, ErrorKind};
-use crate::runtime::gateway::{InputText, Share};
+use crate::runtime::gateway::{InputText, MemoryReservation};
 
 /// How much larger than its arguments a message may be.
 pub const MAX_ENVELOPE_BYTES: usize = 64 * KIB;
@@ -47,7 +47,7 @@ struct Params<'a> {
 
 impl Envelope {
     /// A malformed message has no id or method here, and is the SDK's to answer.
-    pub fn open(message: String, share: Share) -> Self {
+    pub fn open(message: String, reservation: MemoryReservation) -> Self {
         let head: Head<'_> = serde_json::from_str(&message).unwrap_or_default();
         let id = head.id.map(ToOwned::to_owned);
         let method = head.method.into_owned();
@@ -72,7 +72,7 @@ impl Envelope {
             arguments: Some(InputText {
                 message: Arc::new(message),
                 range,
-                share,
+                reservation,
             }),
         }
     }

@@ -2,9 +2,10 @@
 //! replica can take any request. It tells one client's request ids from another's.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use http::{HeaderName, HeaderValue};
+use parking_lot::Mutex;
 use rmcp::model::ClientCapabilities;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
@@ -55,14 +56,10 @@ pub struct Registration {
 }
 
 impl InFlight {
-    fn calls(&self) -> MutexGuard<'_, HashMap<Key, CancellationToken>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn register(self: &Arc<Self>, session: Session, id: &str) -> Registration {
         let key = (session, id.to_owned());
         let token = CancellationToken::new();
-        self.calls().insert(key.clone(), token.clone());
+        self.0.lock().insert(key.clone(), token.clone());
         Registration {
             calls: self.clone(),
             key,
@@ -73,7 +70,8 @@ impl InFlight {
     pub fn cancel(&self, session: Session, notification: &str) {
         let notification: Value = serde_json::from_str(notification).unwrap_or_default();
         if let Some(token) = self
-            .calls()
+            .0
+            .lock()
             .get(&(session, notification["params"]["requestId"].to_string()))
         {
             token.cancel();
@@ -93,7 +91,7 @@ impl Registration {
 
 impl Drop for Registration {
     fn drop(&mut self) {
-        self.calls.calls().remove(&self.key);
+        self.calls.0.lock().remove(&self.key);
     }
 }
 

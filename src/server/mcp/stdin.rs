@@ -15,10 +15,10 @@ use crate::base::limits::KIB;
 use crate::call::caller::Caller;
 use crate::call::outcome::CallError;
 use crate::call::request;
-use crate::runtime::gateway::{Gateway, InputText, Share, Use};
+use crate::runtime::gateway::{Gateway, InputText, MemoryReservation, MemoryUse};
 
 pub enum Incoming {
-    Message(Box<ClientJsonRpcMessage>, Share),
+    Message(Box<ClientJsonRpcMessage>, MemoryReservation),
     /// The answer to a line that the SDK cannot be given.
     Answer(serde_json::Value),
     Batch(Vec<Incoming>),
@@ -109,12 +109,12 @@ fn parse_line(line: Vec<u8>, takes_batches: bool, gateway: &Arc<Gateway>) -> Opt
 }
 
 fn parse(line: String, is_in_batch: bool, gateway: &Arc<Gateway>) -> Option<Incoming> {
-    let share = gateway.memory.share();
-    let mut envelope = Envelope::open(line, share.clone());
+    let reservation = gateway.memory.reservation();
+    let mut envelope = Envelope::open(line, reservation.clone());
     // Waiting here would hold up the lines behind it. A short answer or a cancellation frees memory, so it always passes.
     let footprint = envelope.footprint();
     if (envelope.method == "tools/call" || footprint > MAX_ENVELOPE_BYTES)
-        && let Err(no_room) = share.hold_now(Use::Message, footprint)
+        && let Err(no_room) = reservation.reserve_now(MemoryUse::Message, footprint)
     {
         envelope.rest = Err(no_room.into());
     }
@@ -138,7 +138,7 @@ fn parse(line: String, is_in_batch: bool, gateway: &Arc<Gateway>) -> Option<Inco
                     .extensions_mut()
                     .insert::<InputText>(arguments);
             }
-            Some(Incoming::Message(Box::new(message), share))
+            Some(Incoming::Message(Box::new(message), reservation))
         }
         Err(_) if envelope.id.is_none() && !envelope.method.is_empty() => None,
         Err(error) if error.is_data() || envelope.id.is_some() => error_answer(

@@ -19,7 +19,7 @@ use super::gathering::{Gathering, Line, Ready};
 use super::handler::Handler;
 use super::stdin::{Incoming, read_messages};
 use super::stdout::Stdout;
-use crate::runtime::gateway::Share;
+use crate::runtime::gateway::MemoryReservation;
 use crate::runtime::gateway::offload::MAX_LIGHT_BYTES;
 
 pub async fn serve_stdio(handler: Handler) -> io::Result<()> {
@@ -48,15 +48,15 @@ struct Stdio {
     stdout: Arc<Stdout>,
     handler: Handler,
     /// The calls that must be answered before the process ends. Each holds its memory until then.
-    unanswered: watch::Sender<HashMap<RequestId, Share>>,
+    unanswered: watch::Sender<HashMap<RequestId, MemoryReservation>>,
     give_up_at: Option<Instant>,
     /// The messages of a batch that the SDK has yet to take.
-    batched: VecDeque<(Box<ClientJsonRpcMessage>, Share)>,
+    batched: VecDeque<(Box<ClientJsonRpcMessage>, MemoryReservation)>,
     gathering: Gathering,
 }
 
 impl Stdio {
-    fn track(&mut self, message: &ClientJsonRpcMessage, share: Share) {
+    fn track(&mut self, message: &ClientJsonRpcMessage, reservation: MemoryReservation) {
         match message {
             ClientJsonRpcMessage::Request(JsonRpcRequest {
                 id,
@@ -64,7 +64,7 @@ impl Stdio {
                 ..
             }) => {
                 self.unanswered
-                    .send_modify(|calls| _ = calls.insert(id.clone(), share));
+                    .send_modify(|calls| _ = calls.insert(id.clone(), reservation));
             }
             ClientJsonRpcMessage::Notification(JsonRpcNotification {
                 notification: ClientNotification::CancelledNotification(cancelled),
@@ -86,11 +86,11 @@ impl Stdio {
         let (mut requests, mut refusals) = (Vec::new(), Vec::new());
         for member in members {
             match member {
-                Incoming::Message(message, share) => {
+                Incoming::Message(message, reservation) => {
                     if let ClientJsonRpcMessage::Request(request) = &*message {
                         requests.push(request.id.clone());
                     }
-                    self.batched.push_back((message, share));
+                    self.batched.push_back((message, reservation));
                 }
                 Incoming::Answer(refusal) => refusals.push(Line::Refusal(refusal)),
                 Incoming::Batch(inner) => self.open_batch(inner),
@@ -162,8 +162,8 @@ impl Transport<RoleServer> for Stdio {
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
-            if let Some((message, share)) = self.batched.pop_front() {
-                self.track(&message, share);
+            if let Some((message, reservation)) = self.batched.pop_front() {
+                self.track(&message, reservation);
                 return Some(*message);
             }
             let next = async {
@@ -181,8 +181,8 @@ impl Transport<RoleServer> for Stdio {
                 return None;
             };
             match incoming {
-                Incoming::Message(message, share) => {
-                    self.track(&message, share);
+                Incoming::Message(message, reservation) => {
+                    self.track(&message, reservation);
                     return Some(*message);
                 }
                 Incoming::Batch(members) => self.open_batch(members),

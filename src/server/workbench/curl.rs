@@ -1,6 +1,7 @@
 //! A request as a `curl` command, with a variable for each secret.
 
 use std::collections::BTreeSet;
+use std::fmt::Write;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -243,10 +244,10 @@ impl Command {
     fn finish(self) -> String {
         let mut text = String::new();
         if self.needs_encoder {
-            text += &format!("{ENCODER}\n");
+            let _ = write!(text, "{ENCODER}\n");
         }
         for name in &self.variables {
-            text += &format!(": \"${{{name}:?set it first}}\" &&\n");
+            let _ = write!(text, ": \"${{{name}:?set it first}}\" &&\n");
         }
         text + &self.pipe + &self.lines.join(" \\\n  ")
     }

@@ -15,7 +15,7 @@ pub struct Evaluator<'a, 'v> {
     pub comparer: Comparer<'a>,
 }
 
-type Outcome<'a> = Result<Value<'a>, Error>;
+type Evaluated<'a> = Result<Value<'a>, Error>;
 
 impl<'a, 'v> Evaluator<'a, 'v> {
     pub fn new(variable: &'v dyn Fn(&str) -> Value<'a>) -> Self {
@@ -33,7 +33,7 @@ impl<'a, 'v> Evaluator<'a, 'v> {
         }
     }
 
-    fn value(&mut self, node: &'a Expr) -> Outcome<'a> {
+    fn value(&mut self, node: &'a Expr) -> Evaluated<'a> {
         self.comparer.steps.take(1)?;
         match node {
             Expr::Literal(literal) => Ok(Value::from_literal(literal)),
@@ -72,7 +72,7 @@ impl<'a, 'v> Evaluator<'a, 'v> {
         nodes.iter().map(|node| self.value(node)).collect()
     }
 
-    fn map(&mut self, written: &'a [(Expr, Expr)]) -> Outcome<'a> {
+    fn map(&mut self, written: &'a [(Expr, Expr)]) -> Evaluated<'a> {
         let mut entries: Vec<(Value<'a>, Value<'a>)> = Vec::new();
         for (key, value) in written {
             let key = self.value(key)?;
@@ -90,7 +90,7 @@ impl<'a, 'v> Evaluator<'a, 'v> {
         Ok(Value::Map(entries.into()))
     }
 
-    fn index(&mut self, outer: &'a Expr, written_key: &'a Expr) -> Outcome<'a> {
+    fn index(&mut self, outer: &'a Expr, written_key: &'a Expr) -> Evaluated<'a> {
         let outer = self.value(outer)?;
         match self.value(written_key)? {
             Value::Number(index) if outer.is_list() => {
@@ -113,7 +113,7 @@ impl<'a, 'v> Evaluator<'a, 'v> {
         Ok(self.comparer.member(&outer, &Value::text(key))?.is_some())
     }
 
-    fn binary(&mut self, operator: Operator, left: &'a Expr, right: &'a Expr) -> Outcome<'a> {
+    fn binary(&mut self, operator: Operator, left: &'a Expr, right: &'a Expr) -> Evaluated<'a> {
         if let Operator::And | Operator::Or = operator {
             let decisive = operator == Operator::Or;
             let holds = self.fold([left, right], decisive, Self::test);
@@ -124,7 +124,7 @@ impl<'a, 'v> Evaluator<'a, 'v> {
         self.apply(operator, left, right)
     }
 
-    fn apply(&mut self, operator: Operator, left: Value<'a>, right: Value<'a>) -> Outcome<'a> {
+    fn apply(&mut self, operator: Operator, left: Value<'a>, right: Value<'a>) -> Evaluated<'a> {
         let comparer = &mut self.comparer;
         let holds = match operator {
             Operator::Arithmetic(kind) => {
@@ -164,7 +164,7 @@ impl<'a, 'v> Evaluator<'a, 'v> {
         outcome
     }
 
-    fn one_loop(&mut self, one: &'a Loop) -> Outcome<'a> {
+    fn one_loop(&mut self, one: &'a Loop) -> Evaluated<'a> {
         let over = self.value(&one.over)?;
         if !over.is_list() && !over.is_map() {
             return Err(wrong_types("a loop", &[over]));

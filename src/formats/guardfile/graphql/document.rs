@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 64;
 /// White space and commas count too.
 const MAX_TOKENS: usize = 50_000;
 
-pub struct Operation {
+pub struct ParsedOperation {
     pub kind: GraphqlKind,
     pub name: Option<String>,
     pub variables: IndexMap<String, Variable>,
@@ -54,7 +54,11 @@ impl Variable {
 }
 
 /// `None` once a document without a usable operation has been reported.
-pub fn parse(text: &Spanned<String>, literal: &Literal, report: &Report) -> Option<Operation> {
+pub fn parse(
+    text: &Spanned<String>,
+    literal: &Literal,
+    report: &Report,
+) -> Option<ParsedOperation> {
     let tree = Parser::new(&text.value)
         .recursion_limit(MAX_DEPTH)
         .token_limit(MAX_TOKENS)
@@ -75,7 +79,7 @@ pub fn parse(text: &Spanned<String>, literal: &Literal, report: &Report) -> Opti
     let mut variables = reader.variables_of(&definition);
     reader.note_uses(&document, &mut variables);
     reader.check_spreads(&document);
-    Some(Operation {
+    Some(ParsedOperation {
         kind,
         name: name_in(definition.name()),
         variables,

@@ -15,7 +15,7 @@ use crate::plan::{
     self, Binding, Body, Effect, Fill, Format, GRAPHQL_VARIABLES, GraphqlKind, GraphqlOperation,
     NameSet, Place, Shared, ToolDraft, Undeclared,
 };
-use document::Operation;
+use document::ParsedOperation;
 
 /// The keys of a request. Some servers prefer a parameter of the URL to the key of its name.
 const REQUEST_KEYS: [&str; 4] = ["query", GRAPHQL_VARIABLES, "operationName", "extensions"];
@@ -93,7 +93,7 @@ pub fn lower(
 
 /// A guard on one holds nothing, and the variable that was meant stays free.
 fn report_unused_variables(
-    operation: &Operation,
+    operation: &ParsedOperation,
     pinned: &[String],
     inputs: &[Binding],
     draft: &ToolDraft,
@@ -189,7 +189,7 @@ fn check_url(draft: &ToolDraft, shared: &Shared, report: &Report) {
     }
 }
 
-fn set_effect(draft: &mut ToolDraft, operation: &Operation, report: &Report) {
+fn set_effect(draft: &mut ToolDraft, operation: &ParsedOperation, report: &Report) {
     let controls = &mut draft.controls;
     controls.shaping.graphql = Some(operation.kind);
     match operation.kind {

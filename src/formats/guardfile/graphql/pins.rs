@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::document::{Operation, Variable};
+use super::document::{ParsedOperation, Variable};
 use super::variables;
 use crate::base::diagnostic::{Report, quoted};
 use crate::base::json_schema::Kind;
@@ -25,7 +25,11 @@ pub fn check_key(pin: &Binding, report: &Report) -> bool {
 }
 
 /// The names of the pinned variables. Each must be in the signature, and fit its type there.
-pub fn pinned_variables(pins: &[&Binding], operation: &Operation, report: &Report) -> Vec<String> {
+pub fn pinned_variables(
+    pins: &[&Binding],
+    operation: &ParsedOperation,
+    report: &Report,
+) -> Vec<String> {
     let mut names = Vec::new();
     for pin in pins {
         for (name, value) in members_of(pin).unwrap_or_default() {

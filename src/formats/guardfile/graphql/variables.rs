@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde_json::Number;
 
-use super::document::{Operation, Variable};
+use super::document::{ParsedOperation, Variable};
 use crate::base::diagnostic::{Report, Span, did_you_mean, quoted};
 use crate::base::json::{self, KeyPath};
 use crate::base::json_schema::Kind;
@@ -15,7 +15,7 @@ use crate::plan::{Binding, GRAPHQL_VARIABLES, Input, Place, Rule};
 /// A pinned variable is no input, unless a `variable` node offers the rest of its object.
 pub fn read(
     nodes: Vec<Reader<'_>>,
-    operation: &Operation,
+    operation: &ParsedOperation,
     pinned: &[String],
     report: &Report,
 ) -> Vec<Binding> {
@@ -46,7 +46,7 @@ pub fn read(
 
 /// The variable that a node or a pin names, once it is reported if the signature lacks it.
 pub fn find<'o>(
-    operation: &'o Operation,
+    operation: &'o ParsedOperation,
     name: &str,
     span: Span,
     report: &Report,
@@ -67,7 +67,7 @@ pub fn find<'o>(
 /// With the variable's name in the document.
 fn read_node(
     mut node: Reader<'_>,
-    operation: &Operation,
+    operation: &ParsedOperation,
     pinned: &[String],
 ) -> Option<(String, Binding)> {
     let report = node.report();

@@ -1,5 +1,6 @@
 //! One request to a token endpoint.
 
+use std::fmt::Write;
 use std::time::Duration;
 
 use base64::Engine;
@@ -38,7 +39,7 @@ pub struct Endpoint {
 }
 
 #[derive(Clone)]
-pub struct Grant {
+pub struct IssuedTokens {
     pub access_token: SecretString,
     pub refresh_token: Option<SecretString>,
     pub renew_at: Instant,
@@ -142,7 +143,7 @@ impl Endpoint {
         &self,
         grant_type: &str,
         fields: Vec<(&str, &str)>,
-    ) -> Result<Grant, CallError> {
+    ) -> Result<IssuedTokens, CallError> {
         let mut masker = Masker::default();
         self.add_secrets_to(&mut masker);
         for (name, value) in &fields {
@@ -167,9 +168,9 @@ impl Endpoint {
             )));
         }
         if status.is_success()
-            && let Some(grant) = Grant::read(&answer, started)
+            && let Some(issued) = IssuedTokens::read(&answer, started)
         {
-            return Ok(grant);
+            return Ok(issued);
         }
         let Some(code) = answer["error"]
             .as_str()
@@ -182,7 +183,7 @@ impl Endpoint {
             quoted(&masker.text(code))
         );
         if let Some(details) = answer["error_description"].as_str() {
-            problem += &format!(" {}", quoted(&masker.text(details)));
+            let _ = write!(problem, " {}", quoted(&masker.text(details)));
         }
         if grant_type == "refresh_token" && code == "invalid_grant" {
             problem += "; run `tenon login` again";
@@ -234,7 +235,7 @@ impl Endpoint {
     }
 }
 
-impl Grant {
+impl IssuedTokens {
     fn read(answer: &Value, asked: Instant) -> Option<Self> {
         let token = |key: &str| {
             answer[key]

@@ -5,7 +5,7 @@ use std::time::Duration;
 use secrecy::{ExposeSecret, SecretString};
 use tokio::time::Instant;
 
-use super::endpoint::{Endpoint, Grant, MAX_LIFETIME, TOKEN_EXCHANGE};
+use super::endpoint::{Endpoint, IssuedTokens, MAX_LIFETIME, TOKEN_EXCHANGE};
 use super::stored::unix_time;
 use crate::base::reason::Reason;
 use crate::call::caller::Caller;
@@ -42,7 +42,7 @@ impl Subject {
         })
     }
 
-    pub async fn exchange(&self, endpoint: &Endpoint) -> Result<Grant, CallError> {
+    pub async fn exchange(&self, endpoint: &Endpoint) -> Result<IssuedTokens, CallError> {
         let wanted = format!("{TOKEN_TYPE_PREFIX}access_token");
         let mut fields = vec![
             ("subject_token", self.token.expose_secret()),
@@ -50,17 +50,17 @@ impl Subject {
             ("requested_token_type", &wanted),
         ];
         fields.extend(endpoint.asks_for());
-        let grant = endpoint.ask(TOKEN_EXCHANGE, fields).await?;
-        if grant.access_token.expose_secret() == self.token.expose_secret() {
+        let issued = endpoint.ask(TOKEN_EXCHANGE, fields).await?;
+        if issued.access_token.expose_secret() == self.token.expose_secret() {
             return Err(setup_error(
                 "The token exchange gave back the token for tenon itself, which is never sent upstream",
             ));
         }
-        Ok(Grant {
-            renew_at: grant.renew_at.min(self.expires_at),
+        Ok(IssuedTokens {
+            renew_at: issued.renew_at.min(self.expires_at),
             // It would let tenon act for a caller who has gone.
             refresh_token: None,
-            ..grant
+            ..issued
         })
     }
 }

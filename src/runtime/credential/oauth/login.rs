@@ -100,10 +100,10 @@ impl<'a> Login<'a> {
         if let Some(resource) = endpoint.resource() {
             fields.push(resource);
         }
-        let grant = endpoint.ask("authorization_code", fields).await?;
+        let issued = endpoint.ask("authorization_code", fields).await?;
         // A refresh that is under way would write the earlier login over this one.
         let _turn = stored::in_store(|store| store.lock("login")).await?;
-        StoredLogin::of(&grant).keep(endpoint.login_name()).await?;
-        Ok(grant.refresh_token.is_some())
+        StoredLogin::of(&issued).keep(endpoint.login_name()).await?;
+        Ok(issued.refresh_token.is_some())
     }
 }

@@ -6,7 +6,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
-use super::endpoint::{DEFAULT_LIFETIME, Grant};
+use super::endpoint::{DEFAULT_LIFETIME, IssuedTokens};
 use crate::call::outcome::CallError;
 use crate::runtime::credential::errors::setup_error_with_details;
 use crate::runtime::secrets::{Store, StoreError};
@@ -20,18 +20,18 @@ pub struct StoredLogin {
 }
 
 impl StoredLogin {
-    pub fn of(grant: &Grant) -> Self {
+    pub fn of(issued: &IssuedTokens) -> Self {
         // Only a token that can be replaced is given up early.
-        let use_until = match grant.refresh_token {
-            Some(_) => Some(grant.renew_at),
-            None => grant.expires_at,
+        let use_until = match issued.refresh_token {
+            Some(_) => Some(issued.renew_at),
+            None => issued.expires_at,
         };
         let left = use_until.map(|end| end.saturating_duration_since(Instant::now()));
         let exposed = |token: &SecretString| token.expose_secret().to_owned();
         Self {
-            access_token: exposed(&grant.access_token),
+            access_token: exposed(&issued.access_token),
             use_until: left.map(|left| (unix_time() + left).as_secs()),
-            refresh_token: grant.refresh_token.as_ref().map(exposed),
+            refresh_token: issued.refresh_token.as_ref().map(exposed),
         }
     }
 
@@ -45,12 +45,12 @@ impl StoredLogin {
     }
 
     /// The access token, if it is still good, and is not the one that was `rejected`.
-    pub fn usable(&self, rejected: Option<&str>) -> Option<Grant> {
+    pub fn usable(&self, rejected: Option<&str>) -> Option<IssuedTokens> {
         let left = match self.use_until {
             Some(end) => Duration::from_secs(end).checked_sub(unix_time())?,
             None => DEFAULT_LIFETIME,
         };
-        (Some(self.access_token.as_str()) != rejected).then(|| Grant {
+        (Some(self.access_token.as_str()) != rejected).then(|| IssuedTokens {
             access_token: self.access_token.as_str().into(),
             refresh_token: self.refresh_token.as_deref().map(SecretString::from),
             renew_at: Instant::now() + left.min(DEFAULT_LIFETIME),

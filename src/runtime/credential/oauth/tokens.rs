@@ -1,12 +1,13 @@
 //! Access tokens: fetched once for all the calls that wait, and kept until shortly before they expire.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use secrecy::ExposeSecret;
 use tokio::time::Instant;
 
-use super::endpoint::{Endpoint, Grant};
+use super::endpoint::{Endpoint, IssuedTokens};
 use super::exchange::Subject;
 use super::stored::{StoredLogin, in_store};
 use crate::call::caller::Caller;
@@ -23,7 +24,7 @@ const MAX_CLIENTS: usize = 10_000;
 pub struct Tokens(Mutex<HashMap<[u8; 32], Arc<tokio::sync::Mutex<Slot>>>>);
 
 /// The last attempt, and when it ended.
-type Slot = Option<(Instant, Result<Grant, CallError>)>;
+type Slot = Option<(Instant, Result<IssuedTokens, CallError>)>;
 
 impl Tokens {
     /// An access token other than `rejected`, which the upstream has just answered with 401.
@@ -51,14 +52,14 @@ impl Tokens {
             .slot(endpoint.fingerprint(subject_token))
             .lock_owned()
             .await;
-        let grant = match &*slot {
+        let issued = match &*slot {
             // An attempt that ended during the wait counts for this call too, even a failed one.
             Some((ended, outcome)) if *ended > asked => outcome.clone(),
-            Some((_, Ok(grant)))
-                if asked < grant.renew_at
-                    && Some(grant.access_token.expose_secret()) != rejected.as_deref() =>
+            Some((_, Ok(issued)))
+                if asked < issued.renew_at
+                    && Some(issued.access_token.expose_secret()) != rejected.as_deref() =>
             {
-                Ok(grant.clone())
+                Ok(issued.clone())
             }
             // In a task, because a refresh that is cancelled halfway loses the rotated token.
             _ => tokio::spawn(async move {
@@ -69,14 +70,14 @@ impl Tokens {
             .await
             .unwrap_or_else(|error| Err(CallError::new(ErrorKind::Internal, error.to_string()))),
         }?;
-        if let Some(token) = &grant.refresh_token {
+        if let Some(token) = &issued.refresh_token {
             masker.add(token.expose_secret());
         }
-        Ok(grant.access_token.expose_secret().into())
+        Ok(issued.access_token.expose_secret().into())
     }
 
     fn slot(&self, key: [u8; 32]) -> Arc<tokio::sync::Mutex<Slot>> {
-        let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slots = self.0.lock();
         if slots.len() > MAX_CLIENTS {
             slots.retain(|_, slot| Arc::strong_count(slot) > 1);
         }
@@ -88,7 +89,7 @@ async fn renew(
     endpoint: &Endpoint,
     subject: Option<Subject>,
     rejected: Option<&str>,
-) -> Result<Grant, CallError> {
+) -> Result<IssuedTokens, CallError> {
     if let Some(subject) = subject {
         subject.exchange(endpoint).await
     } else if endpoint.oauth.authorization_url.is_some() {
@@ -99,7 +100,10 @@ async fn renew(
     }
 }
 
-async fn renew_login(endpoint: &Endpoint, rejected: Option<&str>) -> Result<Grant, CallError> {
+async fn renew_login(
+    endpoint: &Endpoint,
+    rejected: Option<&str>,
+) -> Result<IssuedTokens, CallError> {
     // A refresh token may be good for one use, so processes that share the store take turns.
     let name = endpoint.login_name();
     let (_turn, mut secrets) = in_store(|store| Ok((store.lock("login")?, store.read()?))).await?;
@@ -111,8 +115,8 @@ async fn renew_login(endpoint: &Endpoint, rejected: Option<&str>) -> Result<Gran
                 "Nobody has logged in to the upstream yet: run `tenon login` on this definition",
             )
         })?;
-    if let Some(grant) = login.usable(rejected) {
-        return Ok(grant);
+    if let Some(issued) = login.usable(rejected) {
+        return Ok(issued);
     }
     let old = login.refresh_token.ok_or_else(|| {
         setup_error(
@@ -123,14 +127,14 @@ async fn renew_login(endpoint: &Endpoint, rejected: Option<&str>) -> Result<Gran
     if let Some(resource) = endpoint.resource() {
         fields.push(resource);
     }
-    let mut grant = endpoint.ask("refresh_token", fields).await?;
-    let new = grant.refresh_token.get_or_insert(old.as_str().into());
+    let mut issued = endpoint.ask("refresh_token", fields).await?;
+    let new = issued.refresh_token.get_or_insert(old.as_str().into());
     let is_rotated = new.expose_secret() != old;
-    match StoredLogin::of(&grant).keep(name).await {
+    match StoredLogin::of(&issued).keep(name).await {
         Err(error) if is_rotated => return Err(error),
         // The stored refresh token is still good, so this costs only another refresh.
         Err(error) => tracing::warn!("cannot keep the access token: {}", error.for_operator()),
         Ok(()) => {}
     }
-    Ok(grant)
+    Ok(issued)
 }

@@ -20,7 +20,7 @@ use tokio::time::Instant;
 use super::api;
 use super::body::{self, HttpRequest, HttpResponse};
 use crate::call::outcome::{CallError, ErrorKind};
-use crate::runtime::gateway::{Share, Use, offload};
+use crate::runtime::gateway::{MemoryReservation, MemoryUse, offload};
 use crate::server::Handler;
 use crate::server::caller::caller_of;
 use crate::server::mcp::batch;
@@ -68,31 +68,37 @@ impl McpRoute {
             return self.sdk.handle(request).await.map(BodyExt::boxed_unsync);
         }
         let (parts, incoming) = request.into_parts();
-        let share = self.handler.gateway.memory.share();
+        let reservation = self.handler.gateway.memory.reservation();
         let limits = &self.handler.gateway.options.limits;
-        let message = match body::read(&parts, incoming, limits, MAX_ENVELOPE_BYTES, &share).await {
-            Ok(message) => message,
-            Err(error) => return self.refuse(parts, None, error),
-        };
+        let message =
+            match body::read(&parts, incoming, limits, MAX_ENVELOPE_BYTES, &reservation).await {
+                Ok(message) => message,
+                Err(error) => return self.refuse(parts, None, error),
+            };
         if batch::is_batch(message.as_bytes())
             && revision(&parts.headers).is_none_or(|named| named == batch::REVISION)
         {
-            return Box::pin(self.answer_batch(parts, message, share)).await;
+            return Box::pin(self.answer_batch(parts, message, reservation)).await;
         }
-        match self.open(message, &share).await {
-            Ok(envelope) => self.answer_one(parts, envelope, share).await,
+        match self.open(message, &reservation).await {
+            Ok(envelope) => self.answer_one(parts, envelope, reservation).await,
             Err(error) => self.refuse(parts, None, error),
         }
     }
 
     /// Each message runs as if it had come alone, and each answer is an event as soon as it is there.
-    async fn answer_batch(&self, parts: Parts, text: String, share: Share) -> HttpResponse {
+    async fn answer_batch(
+        &self,
+        parts: Parts,
+        text: String,
+        reservation: MemoryReservation,
+    ) -> HttpResponse {
         let gateway = self.handler.gateway.clone();
         let is_large = text.len() > offload::MAX_LIGHT_BYTES;
         let opened = offload::run_if(is_large, move || {
             let open = |message| {
-                let share = gateway.memory.share();
-                (Envelope::open(message, share.clone()), share)
+                let reservation = gateway.memory.reservation();
+                (Envelope::open(message, reservation.clone()), reservation)
             };
             batch::split(&text).map(|messages| messages.into_iter().map(open).collect::<Vec<_>>())
         });
@@ -100,13 +106,16 @@ impl McpRoute {
             Ok(members) => members,
             Err(error) => return self.refuse(parts, None, error),
         };
-        drop(share);
+        drop(reservation);
         // A notification has a method, and a client's answer has an id.
         let needs_answer = members
             .iter()
             .any(|(member, _)| member.id.is_some() != member.method.is_empty());
-        let answers = stream::select_all(members.into_iter().map(|(member, share)| {
-            Box::pin(self.clone().answer_member(parts.clone(), member, share))
+        let answers = stream::select_all(members.into_iter().map(|(member, reservation)| {
+            Box::pin(
+                self.clone()
+                    .answer_member(parts.clone(), member, reservation),
+            )
         }));
         if needs_answer {
             return body::events(answers);
@@ -121,17 +130,17 @@ impl McpRoute {
         self,
         parts: Parts,
         mut member: Envelope,
-        share: Share,
+        reservation: MemoryReservation,
     ) -> impl Stream<Item = String> + Send {
         // It does not wait for memory, since it is in memory already.
-        if let Err(no_room) = share.hold_now(Use::Message, member.footprint()) {
+        if let Err(no_room) = reservation.reserve_now(MemoryUse::Message, member.footprint()) {
             (member.rest, member.arguments) = (Err(no_room.into()), None);
         } else if member.method == "initialize" {
             member.rest = Err(batch::misplaced_initialize());
         }
         let answer = async move {
             let id = member.id.clone();
-            let response = self.answer_one(parts.clone(), member, share).await;
+            let response = self.answer_one(parts.clone(), member, reservation).await;
             let media_type = response.headers().get(http::header::CONTENT_TYPE);
             if response.status().is_success()
                 || media_type.is_some_and(|it| it == "application/json")
@@ -145,7 +154,12 @@ impl McpRoute {
         answer.map(body::messages).flatten_stream()
     }
 
-    async fn answer_one(&self, mut parts: Parts, envelope: Envelope, share: Share) -> HttpResponse {
+    async fn answer_one(
+        &self,
+        mut parts: Parts,
+        envelope: Envelope,
+        reservation: MemoryReservation,
+    ) -> HttpResponse {
         let Envelope {
             id,
             method,
@@ -160,7 +174,7 @@ impl McpRoute {
             parts.extensions.insert(arguments);
         }
         let response = self.dispatch(parts, &method, id, message).await;
-        body::holding(response, share).await
+        body::holding(response, reservation).await
     }
 
     /// The stream on which an older client hears that the lists have changed.
@@ -242,14 +256,19 @@ impl McpRoute {
         }
     }
 
-    async fn open(&self, message: String, share: &Share) -> Result<Envelope, CallError> {
+    async fn open(
+        &self,
+        message: String,
+        reservation: &MemoryReservation,
+    ) -> Result<Envelope, CallError> {
         let limits = &self.handler.gateway.options.limits;
-        let own_share = share.clone();
+        let own_reservation = reservation.clone();
         let is_large = message.len() > offload::MAX_LIGHT_BYTES;
-        let envelope = offload::run_if(is_large, move || Envelope::open(message, own_share)).await;
-        share
-            .hold(
-                Use::Message,
+        let envelope =
+            offload::run_if(is_large, move || Envelope::open(message, own_reservation)).await;
+        reservation
+            .reserve(
+                MemoryUse::Message,
                 envelope.footprint(),
                 Instant::now() + limits.timeout,
             )

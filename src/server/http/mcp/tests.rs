@@ -243,7 +243,10 @@ fn opened(endpoint: &McpRoute, sent: &Sent) -> (Parts, Envelope) {
         request = request.header(*name, value.as_bytes());
     }
     let (mut parts, ()) = request.body(()).unwrap().into_parts();
-    let mut envelope = Envelope::open(sent.body.clone(), endpoint.handler.gateway.memory.share());
+    let mut envelope = Envelope::open(
+        sent.body.clone(),
+        endpoint.handler.gateway.memory.reservation(),
+    );
     if let Some(arguments) = envelope.arguments.take() {
         parts.extensions.insert(arguments);
     }

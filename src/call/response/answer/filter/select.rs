@@ -35,7 +35,11 @@ pub fn select(selector: &Selector, omit: Option<&Omit>, text: &str) -> Result<St
         budget,
     };
     search
-        .locate(Some(&root), &mut JsonCursor::new(text), &mut Walker::new(omit))
+        .locate(
+            Some(&root),
+            &mut JsonCursor::new(text),
+            &mut Walker::new(omit),
+        )
         .map_err(|_| NOT_JSON)?;
     let texts = matches
         .iter()

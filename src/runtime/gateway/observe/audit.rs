@@ -3,11 +3,11 @@
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -158,7 +158,7 @@ impl Audit {
         serde_json::to_writer(&mut bytes, line)?;
         bytes.push(b'\n');
         let mut file = self.file()?;
-        let mut is_torn = self.is_torn.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut is_torn = self.is_torn.lock();
         let bytes = if self.ends_in_half_a_line(&file).unwrap_or(*is_torn) {
             &bytes[..]
         } else {

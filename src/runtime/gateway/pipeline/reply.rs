@@ -2,18 +2,19 @@
 
 use serde_json::Value;
 
-use super::cache::{self, Fetched};
-use super::exchange::Exchange;
-use super::fetch::fetch;
-use super::{paginate, reply_memory, retry};
+use super::paginate;
 use crate::call::outcome::{CallError, CallResult};
 use crate::call::response::{self, HttpAnswer};
 use crate::plan::Binding;
+use crate::runtime::gateway::cache::{self, Fetched};
+use crate::runtime::gateway::transport::exchange::Exchange;
+use crate::runtime::gateway::transport::fetch::fetch;
+use crate::runtime::gateway::transport::{reply_memory, retry};
 
 pub async fn obtain(mut exchange: Exchange<'_, '_>, input: &Value) -> CallResult {
     let Exchange {
         gateway,
-        record,
+        context,
         tool,
         ..
     } = exchange;
@@ -22,8 +23,8 @@ pub async fn obtain(mut exchange: Exchange<'_, '_>, input: &Value) -> CallResult
     if let Some(ttl) = &controls.cache {
         let key = key_of(&exchange, input);
         if let Some(hit) = gateway.cache.get(&key, ttl.value) {
-            reply_memory::reserve_for_reply(record, hit.bytes()).await?;
-            record.note_cache_hit();
+            reply_memory::reserve_for_reply(context, hit.bytes()).await?;
+            context.note_cache_hit();
             return Ok(hit.to_reply());
         }
         cache_key = Some(key);

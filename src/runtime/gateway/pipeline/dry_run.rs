@@ -4,13 +4,13 @@ use std::time::SystemTime;
 
 use serde_json::Value;
 
-use super::Gateway;
 use crate::call::caller::Caller;
 use crate::call::outcome::CallError;
 use crate::call::request::Request;
 use crate::call::sequence::{DryRun, Invocation};
 use crate::plan::Tool;
 use crate::runtime::credential::resolve_masked;
+use crate::runtime::gateway::Gateway;
 
 /// The request for an input that passes every check.
 pub struct ShownRequest {

@@ -1,12 +1,13 @@
 //! `--max-memory`: each call reserves what it is about to take.
 //!
 //! A call learns what it needs step by step, so calls that each hold a part could wait for each other
-//! for ever. To rule that out, room for the largest possible call is set aside as a reserve. One call
+//! for ever. To rule that out, room for the largest possible call is set aside as headroom. One call
 //! at a time may draw on it, and that call never waits for memory.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 use tokio::time::Instant;
 
@@ -15,21 +16,21 @@ use crate::base::limits::{Limits, MIB, show_size};
 use crate::call::outcome::CallError;
 
 /// Calls up to this size have an eighth of the common room to themselves.
-const MAX_SMALL_SHARE: usize = MIB;
+const MAX_SMALL_RESERVATION: usize = MIB;
 
 pub struct Memory {
     limit: usize,
-    /// The limit without the reserve.
+    /// The limit without the headroom.
     common: usize,
-    /// By all calls but the one that draws on the reserve.
+    /// By all calls but the one that draws on the headroom.
     used: Mutex<usize>,
     freed: Notify,
-    reserve: Arc<Semaphore>,
+    headroom: Arc<Semaphore>,
 }
 
-/// What a call holds memory for.
+/// What a call reserves memory for.
 #[derive(Clone, Copy)]
-pub enum Use {
+pub enum MemoryUse {
     Message,
     Input,
     Request,
@@ -39,7 +40,7 @@ pub enum Use {
 
 /// One call's memory. It is given back when the last clone is dropped.
 #[derive(Clone)]
-pub struct Share(Arc<Account>);
+pub struct MemoryReservation(Arc<Account>);
 
 struct Account {
     memory: Arc<Memory>,
@@ -51,7 +52,7 @@ struct Holdings {
     by_use: [usize; 5],
     /// How much of it counts in `Memory::used`.
     counted: usize,
-    reserve: Option<OwnedSemaphorePermit>,
+    headroom: Option<OwnedSemaphorePermit>,
 }
 
 #[derive(Debug)]
@@ -75,10 +76,6 @@ impl From<NoRoom> for CallError {
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Memory {
     pub fn new(limits: &Limits) -> Arc<Self> {
         let limit = limits.memory;
@@ -89,12 +86,12 @@ impl Memory {
                 .max(limit / 4),
             used: Mutex::new(0),
             freed: Notify::new(),
-            reserve: Arc::new(Semaphore::new(1)),
+            headroom: Arc::new(Semaphore::new(1)),
         })
     }
 
-    pub fn share(self: &Arc<Self>) -> Share {
-        Share(Arc::new(Account {
+    pub fn reservation(self: &Arc<Self>) -> MemoryReservation {
+        MemoryReservation(Arc::new(Account {
             memory: self.clone(),
             holdings: Mutex::default(),
         }))
@@ -105,9 +102,14 @@ impl Memory {
     }
 }
 
-impl Share {
-    /// Sets what is held for one use. It waits for room, but leaves a tenth of the time to use it.
-    pub async fn hold(&self, purpose: Use, bytes: usize, deadline: Instant) -> Result<(), NoRoom> {
+impl MemoryReservation {
+    /// Sets what is reserved for one use. It waits for room, but leaves a tenth of the time to use it.
+    pub async fn reserve(
+        &self,
+        purpose: MemoryUse,
+        bytes: usize,
+        deadline: Instant,
+    ) -> Result<(), NoRoom> {
         if self.set(purpose, bytes, None) {
             return Ok(());
         }
@@ -121,18 +123,18 @@ impl Share {
         wait.await.map_err(|_| self.no_room())
     }
 
-    pub fn hold_now(&self, purpose: Use, bytes: usize) -> Result<(), NoRoom> {
-        let reserve = || self.0.memory.reserve.clone().try_acquire_owned().ok();
-        if self.set(purpose, bytes, None) || self.set(purpose, bytes, reserve()) {
+    pub fn reserve_now(&self, purpose: MemoryUse, bytes: usize) -> Result<(), NoRoom> {
+        let headroom = || self.0.memory.headroom.clone().try_acquire_owned().ok();
+        if self.set(purpose, bytes, None) || self.set(purpose, bytes, headroom()) {
             Ok(())
         } else {
             Err(self.no_room())
         }
     }
 
-    /// Holds at most `bytes` for this use from now on.
-    pub fn reduce(&self, purpose: Use, bytes: usize) {
-        let held = lock(&self.0.holdings).by_use[purpose as usize];
+    /// Keeps at most `bytes` for this use from now on.
+    pub fn reduce(&self, purpose: MemoryUse, bytes: usize) {
+        let held = self.0.holdings.lock().by_use[purpose as usize];
         if bytes < held {
             self.set(purpose, bytes, None);
         }
@@ -140,10 +142,10 @@ impl Share {
 
     /// A call that waits for minutes must not take the room of small calls, unless it is alone.
     pub fn check_room_to_wait(&self) -> Result<(), NoRoom> {
-        let holdings = lock(&self.0.holdings);
-        let used = *lock(&self.0.memory.used);
+        let holdings = self.0.holdings.lock();
+        let used = *self.0.memory.used.lock();
         let is_alone = used == holdings.counted;
-        let fits = holdings.reserve.is_none() && used <= self.0.memory.room_for_large();
+        let fits = holdings.headroom.is_none() && used <= self.0.memory.room_for_large();
         if fits || is_alone {
             Ok(())
         } else {
@@ -157,10 +159,10 @@ impl Share {
         }
     }
 
-    async fn wait_for_room(&self, purpose: Use, bytes: usize) {
+    async fn wait_for_room(&self, purpose: MemoryUse, bytes: usize) {
         let memory = &self.0.memory;
         // Made once, so that it keeps its place in the queue.
-        let mut reserve = std::pin::pin!(memory.reserve.clone().acquire_owned());
+        let mut headroom = std::pin::pin!(memory.headroom.clone().acquire_owned());
         loop {
             let freed = memory.freed.notified();
             if self.set(purpose, bytes, None) {
@@ -168,7 +170,7 @@ impl Share {
             }
             tokio::select! {
                 () = freed => {}
-                permit = &mut reserve => {
+                permit = &mut headroom => {
                     self.set(purpose, bytes, permit.ok());
                     return;
                 }
@@ -177,25 +179,30 @@ impl Share {
     }
 
     /// Returns false, and changes nothing, if there is no room.
-    fn set(&self, purpose: Use, bytes: usize, reserve: Option<OwnedSemaphorePermit>) -> bool {
+    fn set(
+        &self,
+        purpose: MemoryUse,
+        bytes: usize,
+        headroom: Option<OwnedSemaphorePermit>,
+    ) -> bool {
         let memory = &self.0.memory;
-        let mut holdings = lock(&self.0.holdings);
+        let mut holdings = self.0.holdings.lock();
         let mut by_use = holdings.by_use;
         by_use[purpose as usize] = bytes;
         let total = footprint::OF_ANY_CALL + by_use.iter().sum::<usize>();
-        let room = if total <= MAX_SMALL_SHARE {
+        let room = if total <= MAX_SMALL_RESERVATION {
             memory.common
         } else {
             memory.room_for_large()
         };
 
-        let mut used = lock(&memory.used);
+        let mut used = memory.used.lock();
         let by_others = *used - holdings.counted;
         let counted = if total <= holdings.counted || by_others + total <= room {
-            holdings.reserve = None;
+            holdings.headroom = None;
             total
-        } else if let Some(reserve) = holdings.reserve.take().or(reserve) {
-            holdings.reserve = Some(reserve);
+        } else if let Some(headroom) = holdings.headroom.take().or(headroom) {
+            holdings.headroom = Some(headroom);
             0
         } else {
             return false;
@@ -213,7 +220,7 @@ impl Share {
 
 impl Drop for Account {
     fn drop(&mut self) {
-        *lock(&self.memory.used) -= lock(&self.holdings).counted;
+        *self.memory.used.lock() -= self.holdings.lock().counted;
         self.memory.freed.notify_waiters();
     }
 }
@@ -237,27 +244,33 @@ mod tests {
     async fn calls_that_each_hold_a_part_and_need_more_all_finish() {
         let memory = memory();
         let call = |_| async {
-            let share = memory.share();
-            share.hold(Use::Input, 4 * MIB, deadline()).await.unwrap();
+            let reservation = memory.reservation();
+            reservation
+                .reserve(MemoryUse::Input, 4 * MIB, deadline())
+                .await
+                .unwrap();
             tokio::time::sleep(Duration::from_secs(1)).await;
-            share.hold(Use::Reply, 100 * MIB, deadline()).await.unwrap();
+            reservation
+                .reserve(MemoryUse::Reply, 100 * MIB, deadline())
+                .await
+                .unwrap();
             tokio::time::sleep(Duration::from_secs(1)).await;
         };
         futures_util::future::join_all((0..8).map(call)).await;
-        assert_eq!(*lock(&memory.used), 0);
+        assert_eq!(*memory.used.lock(), 0);
     }
 
     #[tokio::test(start_paused = true)]
     async fn large_calls_are_refused_by_name_and_leave_room_for_small_ones() {
         let memory = memory();
-        let large = std::iter::repeat_with(|| memory.share());
-        let held: Vec<Share> = large
-            .take_while(|share| share.hold_now(Use::Input, 2 * MIB).is_ok())
+        let large = std::iter::repeat_with(|| memory.reservation());
+        let held: Vec<MemoryReservation> = large
+            .take_while(|reservation| reservation.reserve_now(MemoryUse::Input, 2 * MIB).is_ok())
             .collect();
         assert_eq!(held.len(), 7);
         let refusal = memory
-            .share()
-            .hold(Use::Input, 2 * MIB, deadline())
+            .reservation()
+            .reserve(MemoryUse::Input, 2 * MIB, deadline())
             .await
             .unwrap_err();
         assert!(
@@ -265,7 +278,10 @@ mod tests {
                 .to_string()
                 .contains("64 MiB of memory (--max-memory)")
         );
-        memory.share().hold_now(Use::Input, 1000).unwrap();
+        memory
+            .reservation()
+            .reserve_now(MemoryUse::Input, 1000)
+            .unwrap();
         assert!(held[0].check_room_to_wait().is_ok());
         assert!(held[6].check_room_to_wait().is_err());
     }

@@ -5,7 +5,6 @@ use http::{Method, StatusCode};
 use url::{Position, Url};
 
 use super::body::{self, BodyError};
-use super::record::{OUTCOME_UNKNOWN, Record};
 use super::reply_memory;
 use crate::base::diagnostic::quoted;
 use crate::base::limits::show_size;
@@ -14,6 +13,7 @@ use crate::call::mask::Masker;
 use crate::call::outcome::{CallError, ErrorKind};
 use crate::call::request::Request;
 use crate::call::response::HttpAnswer;
+use crate::runtime::gateway::context::{CallContext, OUTCOME_UNKNOWN};
 use crate::runtime::web::{cause, causes};
 
 /// Parts of the media types of replies that are meant to go on and on.
@@ -53,7 +53,7 @@ pub fn parse_unchanged(text: &str) -> Result<Url, CallError> {
 }
 
 pub async fn send(
-    record: &Record,
+    context: &CallContext,
     masker: &Masker,
     client: &reqwest::Client,
     request: Request,
@@ -79,11 +79,11 @@ pub async fn send(
         failed(error)
     })?;
     let status = incoming.status();
-    record.note_stream(stream_notice(&incoming));
-    let body = body::read(record, &mut incoming).await;
-    record.note_stream(None);
-    let body = body.map_err(|error| body_fault(error, status, record, masker, failed))?;
-    reply_memory::reserve_for_reply(record, &body)
+    context.note_stream(stream_notice(&incoming));
+    let body = body::read(context, &mut incoming).await;
+    context.note_stream(None);
+    let body = body.map_err(|error| body_fault(error, status, context, masker, failed))?;
+    reply_memory::reserve_for_reply(context, &body)
         .await
         .map_err(unreadable)?;
     let headers = std::mem::take(incoming.headers_mut());
@@ -152,7 +152,7 @@ fn stream_notice(incoming: &reqwest::Response) -> Option<&'static str> {
 fn body_fault(
     error: BodyError,
     status: StatusCode,
-    record: &Record,
+    context: &CallContext,
     masker: &Masker,
     failed: impl Fn(reqwest::Error) -> Fault,
 ) -> Fault {
@@ -160,7 +160,7 @@ fn body_fault(
         BodyError::Network(error) => return failed(error),
         BodyError::NoRoom(error) => return unreadable(error),
         BodyError::TooLarge => {
-            let limit = show_size(record.gateway.options.limits.response);
+            let limit = show_size(context.gateway.options.limits.response);
             (
                 Stage::Unreadable,
                 format!("with more than the limit of {limit} (--max-response)"),
@@ -180,7 +180,7 @@ fn body_fault(
     };
     let message = format!("The upstream answered {status}, {problem}.");
     let mut error = CallError::new(ErrorKind::Upstream, message);
-    if status.is_success() && record.is_write() {
+    if status.is_success() && context.is_write() {
         error.add_sentence("The request itself was carried out; do not repeat it.");
     }
     Fault { stage, error }

@@ -2,9 +2,10 @@
 //! caller's queue locks nobody else out. It takes a place in that caller's own queue instead.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::call::outcome::CallError;
@@ -51,7 +52,7 @@ impl Slots {
         caller: &'a str,
         wait: Duration,
     ) -> Result<QueuePlace<'a>, CallError> {
-        let mut waiting = self.waiting();
+        let mut waiting = self.waiting.lock();
         let count = waiting.entry(caller.into()).or_default();
         if *count >= self.limit {
             let problem = format_args!(
@@ -66,15 +67,11 @@ impl Slots {
             caller,
         })
     }
-
-    fn waiting(&self) -> MutexGuard<'_, HashMap<String, usize>> {
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Drop for QueuePlace<'_> {
     fn drop(&mut self) {
-        let mut waiting = self.slots.waiting();
+        let mut waiting = self.slots.waiting.lock();
         match waiting.get_mut(self.caller) {
             Some(count) if *count > 1 => *count -= 1,
             _ => drop(waiting.remove(self.caller)),

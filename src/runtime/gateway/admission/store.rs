@@ -1,9 +1,10 @@
 //! Connections to Redis or Valkey, where replicas keep what they share.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use redis::aio::MultiplexedConnection;
 use redis::{AsyncConnectionConfig, FromRedisValue, RedisResult};
 use tokio::time::Instant;
@@ -38,13 +39,7 @@ pub struct Store {
 impl Stores {
     pub async fn open(&self, source: &Sources) -> Result<Store, CallError> {
         let url = credential::read(source, &Caller::local()).await?;
-        let state = self
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(url.clone())
-            .or_default()
-            .clone();
+        let state = self.0.lock().entry(url.clone()).or_default().clone();
         Ok(Store {
             url,
             sources: source.clone(),
@@ -73,7 +68,7 @@ impl Store {
             answer = self.run_anew(&url, command).await;
         }
         answer.map_err(|error| {
-            self.state().connection = None;
+            self.state.lock().connection = None;
             // Only the kind of fault is told, since its text could quote the URL.
             self.unavailable(&if error.is_io_error() {
                 error.to_string()
@@ -87,7 +82,7 @@ impl Store {
         &self,
         command: &redis::Cmd,
     ) -> RedisResult<T> {
-        let kept = self.state().connection.clone();
+        let kept = self.state.lock().connection.clone();
         if let Some(mut connection) = kept {
             match command.query_async(&mut connection).await {
                 // The store may have restarted since.
@@ -108,13 +103,14 @@ impl Store {
 
     /// The store's time, or a little before it.
     pub fn clock(&self) -> Option<Duration> {
-        self.state()
+        self.state
+            .lock()
             .clock
             .map(|(time, heard)| time + heard.elapsed())
     }
 
     pub fn set_clock(&self, time: Duration) {
-        self.state().clock = Some((time, Instant::now()));
+        self.state.lock().clock = Some((time, Instant::now()));
     }
 
     /// A node of a cluster names the one that has the keys.
@@ -139,11 +135,7 @@ impl Store {
         let mut connection = redis::Client::open(url)?
             .get_multiplexed_async_connection_with_config(&config)
             .await?;
-        self.state().connection = Some(connection.clone());
+        self.state.lock().connection = Some(connection.clone());
         command.query_async(&mut connection).await
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

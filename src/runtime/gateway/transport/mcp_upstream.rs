@@ -9,10 +9,8 @@ use rmcp::model::ErrorCode;
 use sha2::{Digest, Sha256};
 use tokio::sync::mpsc;
 
-use super::call::PROGRESS_QUEUE;
 use super::client::{Fault, Stage, parse_unchanged};
-use super::record::{OUTCOME_UNKNOWN, Record};
-use super::{Service, Use, footprint, reply_memory, trace};
+use super::reply_memory;
 use crate::base::diagnostic::quoted;
 use crate::base::json::Object;
 use crate::base::json_schema;
@@ -22,6 +20,11 @@ use crate::call::request::Request;
 use crate::call::response::{HttpAnswer, McpResult, NoMcpResult, UpstreamAnswer};
 use crate::plan::{Binding, McpServer, McpTool, Tool};
 use crate::runtime::credential::Resolver;
+use crate::runtime::gateway::admission::footprint;
+use crate::runtime::gateway::call::PROGRESS_QUEUE;
+use crate::runtime::gateway::context::{CallContext, OUTCOME_UNKNOWN};
+use crate::runtime::gateway::observe::trace;
+use crate::runtime::gateway::{MemoryUse, Service};
 use crate::runtime::mcp::{
     ChildCommand, McpAddress, McpError, McpSession, ProgressReport, Reservation, SessionKey,
     ToolCall,
@@ -30,8 +33,8 @@ use crate::runtime::mcp::{
 const MAX_PROGRESS_TEXT: usize = 1024;
 
 /// The call that a request belongs to.
-pub struct McpCallContext<'a> {
-    pub record: &'a Record,
+pub struct McpAttempt<'a> {
+    pub context: &'a CallContext,
     pub service: &'a Service,
     pub tool: &'a Tool,
     pub resolver: &'a Resolver<'a>,
@@ -39,22 +42,22 @@ pub struct McpCallContext<'a> {
 
 /// `before_sending` runs once the server is known to be fit, so that until then nothing was sent.
 pub async fn send(
-    context: &McpCallContext<'_>,
+    attempt: &McpAttempt<'_>,
     target: &McpTool,
     request: &Request,
     before_sending: impl FnOnce() -> Result<(), CallError>,
 ) -> Result<Result<UpstreamAnswer, Fault>, CallError> {
-    let session = session_for(context, target, request).await?;
-    session.mask(&context.resolver.masker);
+    let session = session_for(attempt, target, request).await?;
+    session.mask(&attempt.resolver.masker);
     let tools = match session.tools().await {
         Ok(tools) => tools,
-        Err(error) => return Ok(failed(context, &session, error, false).await),
+        Err(error) => return Ok(failed(attempt, &session, error, false).await),
     };
     check_unchanged(target, &tools)?;
     before_sending()?;
-    let answer = match call(context, &session, target, request).await? {
+    let answer = match call(attempt, &session, target, request).await? {
         Ok(text) => {
-            reply_memory::reserve_for_reply(context.record, &text).await?;
+            reply_memory::reserve_for_reply(attempt.context, &text).await?;
             McpResult::read(&text).map_err(|problem| match problem {
                 NoMcpResult::WantsInput => McpError::WantsInput,
                 NoMcpResult::Malformed => McpError::Unexpected,
@@ -67,18 +70,18 @@ pub async fn send(
         Err(McpError::Rpc(error)) => {
             let mut text = format!("{} (error {})", error.message, error.code.0);
             // The SDK also reports so a session that was lost in the middle of a call.
-            if error.code == ErrorCode::INTERNAL_ERROR && context.record.is_write() {
+            if error.code == ErrorCode::INTERNAL_ERROR && attempt.context.is_write() {
                 text = format!("{text}. {OUTCOME_UNKNOWN}");
             }
             McpResult::error(text)
         }
-        Err(error) => return Ok(failed(context, &session, error, true).await),
+        Err(error) => return Ok(failed(attempt, &session, error, true).await),
     };
     Ok(Ok(UpstreamAnswer::Mcp(result)))
 }
 
 async fn session_for(
-    context: &McpCallContext<'_>,
+    attempt: &McpAttempt<'_>,
     target: &McpTool,
     request: &Request,
 ) -> Result<Arc<McpSession>, CallError> {
@@ -86,7 +89,7 @@ async fn session_for(
         McpServer::Command(command) => {
             let command = ChildCommand {
                 words: command.words.clone(),
-                env: context.resolver.child_env.clone(),
+                env: attempt.resolver.child_env.clone(),
                 folder: command.folder.clone(),
             };
             (
@@ -96,9 +99,9 @@ async fn session_for(
         }
         McpServer::Http => {
             let url = parse_unchanged(&request.url)?;
-            let client = context.resolver.clients.for_url(&url, true).await?;
+            let client = attempt.resolver.clients.for_url(&url, true).await?;
             let headers = session_headers(request);
-            let identity = http_identity(context, request.url(), &headers);
+            let identity = http_identity(attempt, request.url(), &headers);
             let address = McpAddress::Http {
                 url: url.into(),
                 headers,
@@ -107,7 +110,7 @@ async fn session_for(
             (SessionKey::Http(identity), address)
         }
     };
-    let gateway = &context.record.gateway;
+    let gateway = &attempt.context.gateway;
     Ok(gateway
         .mcp_sessions
         .get(slot, address, gateway.options.limits))
@@ -123,13 +126,13 @@ fn session_headers(request: &Request) -> HeaderMap {
 }
 
 /// Two callers who bring the same credential still get a session each.
-fn http_identity(context: &McpCallContext<'_>, url: &str, headers: &HeaderMap) -> [u8; 32] {
-    let bindings = context.tool.request.bindings.iter();
+fn http_identity(attempt: &McpAttempt<'_>, url: &str, headers: &HeaderMap) -> [u8; 32] {
+    let bindings = attempt.tool.request.bindings.iter();
     let is_personal = bindings
         .filter(|binding| !binding.place.is_body())
         .any(Binding::is_personal);
     let caller = if is_personal {
-        context.resolver.caller.name()
+        attempt.resolver.caller.name()
     } else {
         ""
     };
@@ -137,7 +140,7 @@ fn http_identity(context: &McpCallContext<'_>, url: &str, headers: &HeaderMap) -
         .iter()
         .flat_map(|(name, value)| [name.as_ref(), value.as_bytes()]);
     let mut hash = Sha256::new();
-    for part in [&context.service.hash, caller, url]
+    for part in [&attempt.service.hash, caller, url]
         .map(str::as_bytes)
         .into_iter()
         .chain(headers)
@@ -173,7 +176,7 @@ fn check_unchanged(target: &McpTool, live: &[rmcp::model::Tool]) -> Result<(), C
 
 /// The outer error says that there was no memory for the answer.
 async fn call(
-    context: &McpCallContext<'_>,
+    attempt: &McpAttempt<'_>,
     session: &Arc<McpSession>,
     target: &McpTool,
     request: &Request,
@@ -181,21 +184,21 @@ async fn call(
     let Ok(arguments) = serde_json::from_slice(request.body().unwrap_or(b"{}")) else {
         return Ok(Err(McpError::Unexpected));
     };
-    let record = context.record;
-    let to_caller = record.call.progress.as_ref();
+    let context = attempt.context;
+    let to_caller = context.call.progress.as_ref();
     let (progress, mut reports) = mpsc::channel(PROGRESS_QUEUE);
     let (reservations, mut wanted) = mpsc::channel(1);
     let mut answer = std::pin::pin!(session.call(ToolCall {
         name: target.name.clone(),
         arguments,
-        meta: trace_context(context),
+        meta: trace_context(attempt),
         progress: to_caller.map(|_| progress),
         reservations,
-        is_write: record.is_write(),
+        is_write: context.is_write(),
     }));
     let pass_on = |report| {
         if let Some(to_caller) = to_caller {
-            let _ = to_caller.try_send(shown(report, context));
+            let _ = to_caller.try_send(shown(report, attempt));
         }
     };
     let result = loop {
@@ -203,7 +206,7 @@ async fn call(
             result = &mut answer => break result,
             Some(report) = reports.recv() => pass_on(report),
             Some(Reservation { bytes, granted }) = wanted.recv() => {
-                reply_memory::reserve(record, Use::Reply, footprint::while_reading(bytes)).await?;
+                reply_memory::reserve(context, MemoryUse::Reply, footprint::while_reading(bytes)).await?;
                 let _ = granted.send(());
             }
         }
@@ -216,26 +219,26 @@ async fn call(
 }
 
 /// No filter can read a report's text, so a tool that has one passes on none.
-fn shown(mut report: ProgressReport, context: &McpCallContext<'_>) -> ProgressReport {
-    let filters = context.tool.controls.shaping.filters();
+fn shown(mut report: ProgressReport, attempt: &McpAttempt<'_>) -> ProgressReport {
+    let filters = attempt.tool.controls.shaping.filters();
     report.message = report
         .message
         .filter(|text| !filters && text.len() <= MAX_PROGRESS_TEXT)
-        .map(|text| context.resolver.masker.text(&text).into());
+        .map(|text| attempt.resolver.masker.text(&text).into());
     report
 }
 
 /// MCP carries it in `_meta`, since calls share a connection.
-fn trace_context(context: &McpCallContext<'_>) -> Object {
+fn trace_context(attempt: &McpAttempt<'_>) -> Object {
     let mut headers = HeaderMap::new();
-    context.record.pass_on_trace(&mut headers);
+    attempt.context.pass_on_trace(&mut headers);
     let member = |name: &str| Some((name.into(), headers.get(name)?.to_str().ok()?.into()));
     trace::HEADERS.into_iter().filter_map(member).collect()
 }
 
 /// A status is a reply like any other, so that a token is renewed and a read is retried.
 async fn failed(
-    context: &McpCallContext<'_>,
+    attempt: &McpAttempt<'_>,
     session: &McpSession,
     error: McpError,
     was_sent: bool,
@@ -260,12 +263,12 @@ async fn failed(
         _ => ErrorKind::Upstream,
     };
     let mut message = format!("The MCP server {error}.");
-    if was_sent && stage != Stage::NotProcessed && context.record.is_write() {
+    if was_sent && stage != Stage::NotProcessed && attempt.context.is_write() {
         message = format!("{message} {OUTCOME_UNKNOWN}");
     }
     let mut lines = session.details_of(&error).await;
     lines.insert(0, message.clone());
-    let masker = &context.resolver.masker;
+    let masker = &attempt.resolver.masker;
     let error = CallError::new(kind, masker.text(&message))
         .with_operator_message(masker.text(&lines.join("\n  ")).into());
     Err(Fault { stage, error })

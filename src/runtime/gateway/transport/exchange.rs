@@ -7,8 +7,7 @@ use bytes::Bytes;
 use tokio::time::Instant;
 
 use super::client::{Fault, parse_unchanged};
-use super::record::{Record, Sending};
-use super::{Gateway, Service, budget, client, mcp_upstream, retry};
+use super::{client, mcp_upstream, retry};
 use crate::base::url_encoding::encode;
 use crate::call::mask::MASK;
 use crate::call::outcome::CallError;
@@ -17,12 +16,15 @@ use crate::call::response::UpstreamAnswer;
 use crate::call::sequence::Sendable;
 use crate::plan::{Binding, Operation, RequestTemplate, Shaping, Tool};
 use crate::runtime::credential::Resolver;
-use crate::runtime::traces::Upstream;
+use crate::runtime::gateway::admission::budget;
+use crate::runtime::gateway::context::{CallContext, Sending};
+use crate::runtime::gateway::{Gateway, Service};
+use crate::runtime::traces::RequestSpan;
 
 pub struct Exchange<'a, 'c> {
     pub gateway: &'a Gateway,
     pub service: &'a Service,
-    pub record: &'a Record,
+    pub context: &'a CallContext,
     pub tool: &'a Tool,
     /// The tool's own request, or that of one of its look-ups.
     pub sendable: &'a mut Sendable<'c>,
@@ -34,16 +36,16 @@ pub struct Exchange<'a, 'c> {
 
 impl<'a, 'c> Exchange<'a, 'c> {
     pub fn new(
-        record: &'a Record,
+        context: &'a CallContext,
         service: &'a Service,
         tool: &'a Tool,
         sendable: &'a mut Sendable<'c>,
         resolver: &'a mut Resolver<'c>,
     ) -> Self {
         Self {
-            gateway: &record.gateway,
+            gateway: &context.gateway,
             service,
-            record,
+            context,
             tool,
             sendable,
             is_lookup: false,
@@ -88,7 +90,7 @@ impl<'a, 'c> Exchange<'a, 'c> {
             is_outcome_unknown |= retry::may_have_been_carried_out(&attempt);
             let fits = |pause: &Duration| {
                 retries < max_retries
-                    && *pause < (self.record.deadline() - Instant::now()).mul_f64(0.9)
+                    && *pause < (self.context.deadline() - Instant::now()).mul_f64(0.9)
             };
             let Some(pause) =
                 retry::pause_after(&attempt, self.is_repeatable(), retries).filter(fits)
@@ -116,7 +118,7 @@ impl<'a, 'c> Exchange<'a, 'c> {
         let before_sending = || {
             let shows_host = is_same_origin && self.sendable.sources.masked_base_url.is_none();
             let sending = Sending {
-                upstream: Upstream {
+                span: RequestSpan {
                     method: request.method(),
                     mcp_tool: tool
                         .request
@@ -129,19 +131,19 @@ impl<'a, 'c> Exchange<'a, 'c> {
                 },
                 body: self.masked_body.as_deref().or(request.body()),
             };
-            self.record
+            self.context
                 .before_sending(&sending, || self.masked_url(request.url()), masker)
         };
         let attempt = match &self.template().operation {
             Operation::Mcp(target) => {
-                let context = mcp_upstream::McpCallContext {
-                    record: self.record,
+                let attempt = mcp_upstream::McpAttempt {
+                    context: self.context,
                     service: self.service,
                     tool,
                     resolver: self.resolver,
                 };
                 Box::pin(mcp_upstream::send(
-                    &context,
+                    &attempt,
                     target,
                     request,
                     before_sending,
@@ -158,10 +160,10 @@ impl<'a, 'c> Exchange<'a, 'c> {
                 before_sending()?;
                 // No signature covers these headers.
                 if is_same_origin {
-                    self.record.pass_on_trace(&mut outgoing.headers);
+                    self.context.pass_on_trace(&mut outgoing.headers);
                 }
                 client::send(
-                    self.record,
+                    self.context,
                     masker,
                     client,
                     outgoing,
@@ -172,7 +174,7 @@ impl<'a, 'c> Exchange<'a, 'c> {
                 .map(UpstreamAnswer::Http)
             }
         };
-        self.record.after_sending(attempt.as_ref().ok());
+        self.context.after_sending(attempt.as_ref().ok());
         Ok(attempt)
     }
 
@@ -224,10 +226,10 @@ impl<'a, 'c> Exchange<'a, 'c> {
 
     async fn book_and_wait(&self) -> Result<(), CallError> {
         let Self {
-            gateway, record, ..
+            gateway, context, ..
         } = self;
         let budget = &self.service.plan.budget;
-        let caller = record.call.caller.name();
+        let caller = context.call.caller.name();
         let windows = budget::windows_of(budget.limits_on(self.tool.name()), caller);
         if windows.is_empty() {
             return Ok(());
@@ -237,11 +239,11 @@ impl<'a, 'c> Exchange<'a, 'c> {
             None => None,
         };
         let mut booking = budget::Booking::new(windows, &gateway.windows, store);
-        let mut wait = booking.book(record.deadline()).await?;
+        let mut wait = booking.book(context.deadline()).await?;
         while !wait.is_zero() {
             let _place = gateway.slots.join_queue(caller, wait)?;
-            record.sleep_without_slot(wait).await;
-            wait = booking.depart(record.deadline()).await?;
+            context.sleep_without_slot(wait).await;
+            wait = booking.depart(context.deadline()).await?;
         }
         Ok(())
     }

@@ -1,7 +1,5 @@
 //! The whole reply to a look-up, from one page or many.
 
-use super::exchange::Exchange;
-use super::fetch::fetch;
 use super::paginate::{self, End};
 use crate::base::diagnostic::quoted;
 use crate::base::reason::Reason;
@@ -9,6 +7,8 @@ use crate::call::lookup::refuse_part;
 use crate::call::outcome::{CallError, ErrorKind};
 use crate::call::response::UpstreamAnswer;
 use crate::plan::Lookup;
+use crate::runtime::gateway::transport::exchange::Exchange;
+use crate::runtime::gateway::transport::fetch::fetch;
 
 pub async fn fetch_whole(
     exchange: &mut Exchange<'_, '_>,

@@ -9,9 +9,7 @@ use futures_util::FutureExt;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::exchange::Exchange;
-use super::record::{EndOnDrop, Record};
-use super::{Call, Confirmation, Entry, Gateway, Use, confirm, footprint, lookups, offload, reply};
+use super::{confirm, lookups, reply};
 use crate::call::caller::Caller;
 use crate::call::mask::Masker;
 use crate::call::outcome::{self, CallError, CallResult, ErrorKind, Fingerprint, Outcome};
@@ -19,6 +17,10 @@ use crate::call::response;
 use crate::call::sequence::{self, Allowed, Invocation, NeedsSources, Step};
 use crate::plan::Tool;
 use crate::runtime::credential::{self, Resolver};
+use crate::runtime::gateway::admission::{footprint, offload};
+use crate::runtime::gateway::context::{CallContext, EndOnDrop};
+use crate::runtime::gateway::transport::exchange::Exchange;
+use crate::runtime::gateway::{Call, Confirmation, Entry, Gateway, MemoryUse};
 
 /// A schema's alternatives can multiply with each level, so even a short input can be slow to check.
 const MAX_LIGHT_CONTAINERS: usize = 12;
@@ -28,12 +30,12 @@ const MAX_LIGHT_LOOP_BYTES: usize = 512;
 impl Gateway {
     /// Dropping the future stops the upstream request.
     pub async fn call(self: &Arc<Self>, call: &Arc<Call>, confirmation: Confirmation) -> Outcome {
-        let record = Record::start(self, call, call.input.arrived);
-        let _cancellation = EndOnDrop(&record);
-        match run_until_deadline(&record, confirmation).await {
-            Outcome::Finished(result) => Outcome::Finished(record.finish(result)),
+        let context = CallContext::start(self, call, call.input.arrived);
+        let _cancellation = EndOnDrop(&context);
+        match run_until_deadline(&context, confirmation).await {
+            Outcome::Finished(result) => Outcome::Finished(context.finish(result)),
             Outcome::NeedsConfirmation(question) => {
-                let _ = record.finish_unconfirmed(question.text.len());
+                let _ = context.finish_unconfirmed(question.text.len());
                 Outcome::NeedsConfirmation(question)
             }
         }
@@ -41,8 +43,8 @@ impl Gateway {
 
     /// For a surface with no person to ask. A tool that needs confirmation is refused.
     pub async fn call_unattended(self: &Arc<Self>, call: &Arc<Call>) -> CallResult {
-        let record = Record::start(self, call, call.input.arrived);
-        run_without_asking(&record, Confirmation::NotAsked).await
+        let context = CallContext::start(self, call, call.input.arrived);
+        run_without_asking(&context, Confirmation::NotAsked).await
     }
 
     /// Calls again, now that a person has accepted the question with this fingerprint.
@@ -52,54 +54,54 @@ impl Gateway {
         accepted: Fingerprint,
     ) -> CallResult {
         // The time that the person took does not count.
-        let record = Record::start(self, call, Instant::now());
-        run_without_asking(&record, Confirmation::Accepted(accepted)).await
+        let context = CallContext::start(self, call, Instant::now());
+        run_without_asking(&context, Confirmation::Accepted(accepted)).await
     }
 
     /// Puts a refusal that a surface made on the record, and returns it as the caller is to see it.
     pub fn refuse(self: &Arc<Self>, tool: &str, caller: &Caller, error: CallError) -> CallError {
         let call = Call::new(tool, self.input_from(Ok(Value::Null)), caller.clone());
-        let record = Record::start(self, &call, call.input.arrived);
-        record.finish(Err(error.clone())).err().unwrap_or(error)
+        let context = CallContext::start(self, &call, call.input.arrived);
+        context.finish(Err(error.clone())).err().unwrap_or(error)
     }
 }
 
-async fn run_without_asking(record: &Arc<Record>, confirmation: Confirmation) -> CallResult {
-    let _cancellation = EndOnDrop(record);
-    match run_until_deadline(record, confirmation).await {
-        Outcome::Finished(result) => record.finish(result),
-        Outcome::NeedsConfirmation(_) => record.finish_unconfirmed(0),
+async fn run_without_asking(context: &Arc<CallContext>, confirmation: Confirmation) -> CallResult {
+    let _cancellation = EndOnDrop(context);
+    match run_until_deadline(context, confirmation).await {
+        Outcome::Finished(result) => context.finish(result),
+        Outcome::NeedsConfirmation(_) => context.finish_unconfirmed(0),
     }
 }
 
-async fn run_until_deadline(record: &Arc<Record>, confirmation: Confirmation) -> Outcome {
-    if let Err(error) = record.take_slot() {
+async fn run_until_deadline(context: &Arc<CallContext>, confirmation: Confirmation) -> Outcome {
+    if let Err(error) = context.take_slot() {
         return Outcome::Finished(Err(error));
     }
-    let shared = record.clone();
+    let shared = context.clone();
     let work = offload::movable(Box::pin(async move { run(&shared, confirmation).await }));
     let work = AssertUnwindSafe(work).catch_unwind();
-    let error = match tokio::time::timeout_at(record.deadline(), work).await {
+    let error = match tokio::time::timeout_at(context.deadline(), work).await {
         Ok(Ok(Ok(outcome))) => return outcome,
         Ok(Ok(Err(error))) => error,
         Ok(Err(_panic)) => CallError::new(
             ErrorKind::Internal,
             "tenon hit an internal error. Its log has the details.",
         ),
-        Err(_elapsed) => record.timed_out(),
+        Err(_elapsed) => context.timed_out(),
     };
     Outcome::Finished(Err(error))
 }
 
-async fn run(record: &Record, confirmation: Confirmation) -> Result<Outcome, CallError> {
-    let Record {
+async fn run(context: &CallContext, confirmation: Confirmation) -> Result<Outcome, CallError> {
+    let CallContext {
         gateway,
         call,
         catalog,
         ..
-    } = record;
+    } = context;
     let caller = &call.caller;
-    record.learn_secrets().await;
+    context.learn_secrets().await;
     let (service, tool) = match catalog.entry(&call.tool, caller)? {
         Entry::Tool(service, tool) => (service, tool),
         Entry::Withheld(_) => catalog.find(&call.tool, caller)?,
@@ -121,23 +123,23 @@ async fn run(record: &Record, confirmation: Confirmation) -> Result<Outcome, Cal
         child_env: Vec::new(),
     };
     let mut reply_bytes = 0;
-    let mut step = Step::ReadSources(start(invocation, confirmation, record).await?);
+    let mut step = Step::ReadSources(start(invocation, confirmation, context).await?);
     let allowed = loop {
         step = match step {
             Step::ReadSources(needs) => {
                 let values = resolver.resolve(needs.request()).await?;
-                record.note_secrets(&resolver.masker);
+                context.note_secrets(&resolver.masker);
                 needs.answer(values)?
             }
             Step::LookUp(mut needs) => {
                 let mut exchange =
-                    Exchange::new(record, service, tool, &mut needs.request, &mut resolver);
+                    Exchange::new(context, service, tool, &mut needs.request, &mut resolver);
                 exchange.is_lookup = true;
                 let response = Box::pin(lookups::fetch_whole(&mut exchange, needs.lookup)).await?;
                 reply_bytes += response.measure(|body| footprint::Size::of(body).as_reply());
-                let share = &call.input.share;
-                share
-                    .hold(Use::Pages, reply_bytes, record.deadline())
+                let reservation = &call.input.reservation;
+                reservation
+                    .reserve(MemoryUse::Pages, reply_bytes, context.deadline())
                     .await?;
                 needs.answer(&response)?
             }
@@ -154,15 +156,15 @@ async fn run(record: &Record, confirmation: Confirmation) -> Result<Outcome, Cal
     };
 
     let notice = allowed.notice();
-    let masked_body = masked_body(record, tool, &allowed).await;
+    let masked_body = masked_body(context, tool, &allowed).await;
     let mut request = allowed.into_request();
-    let mut exchange = Exchange::new(record, service, tool, &mut request, &mut resolver);
+    let mut exchange = Exchange::new(context, service, tool, &mut request, &mut resolver);
     exchange.masked_body = masked_body;
     let mut result = reply::obtain(exchange, input).await;
     if let Some(notice) = notice {
         outcome::reply_of(&mut result).notices.insert(0, notice);
     }
-    if let Some(limit) = record.result_limit() {
+    if let Some(limit) = context.result_limit() {
         outcome::truncate_notices(&mut result, limit);
         response::fit(&mut result, limit, tool);
     }
@@ -170,14 +172,14 @@ async fn run(record: &Record, confirmation: Confirmation) -> Result<Outcome, Cal
 }
 
 /// For the audit log, if a secret stands in the body.
-async fn masked_body(record: &Record, tool: &Tool, allowed: &Allowed<'_>) -> Option<Bytes> {
-    let audit = record.gateway.options.audit.as_ref();
+async fn masked_body(context: &CallContext, tool: &Tool, allowed: &Allowed<'_>) -> Option<Bytes> {
+    let audit = context.gateway.options.audit.as_ref();
     audit.filter(|log| log.with_bodies)?;
     let mut bindings = tool.request.bindings.iter();
     bindings.find(|binding| binding.place.is_body() && binding.is_secret())?;
     let masked = Box::pin(credential::resolve_masked(
         &tool.request,
-        &record.call.caller,
+        &context.call.caller,
     ))
     .await;
     allowed.masked_body(&masked)
@@ -187,16 +189,16 @@ async fn masked_body(record: &Record, tool: &Tool, allowed: &Allowed<'_>) -> Opt
 async fn start<'c>(
     call: Invocation<'c>,
     confirmation: Confirmation,
-    record: &Record,
+    context: &CallContext,
 ) -> Result<NeedsSources<'c>, CallError> {
     let tool = call.tool;
-    let input = &record.call.input;
-    let options = &record.gateway.options;
-    let deadline = record.deadline();
+    let input = &context.call.input;
+    let options = &context.gateway.options;
+    let deadline = context.deadline();
     let while_building = input.size.while_building(&options.limits);
     input
-        .share
-        .hold(Use::Request, while_building, deadline)
+        .reservation
+        .reserve(MemoryUse::Request, while_building, deadline)
         .await?;
     let is_slow_to_check = tool.request.declared.as_ref().is_some_and(|schema| {
         !schema.value.is_compiled() || input.size.containers > MAX_LIGHT_CONTAINERS
@@ -219,7 +221,10 @@ async fn start<'c>(
         needs.prepared(),
         logs_bodies || tool.controls.confirm.is_some(),
     );
-    input.share.hold(Use::Request, bytes, deadline).await?;
+    input
+        .reservation
+        .reserve(MemoryUse::Request, bytes, deadline)
+        .await?;
     if bytes > offload::MAX_LIGHT_BYTES {
         offload::move_off_thread().await;
     }

@@ -1,9 +1,9 @@
 //! The windows of one process. `book.lua` does the same in Redis.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::window::{Turn, Window};
@@ -82,13 +82,9 @@ impl State {
 }
 
 impl Windows {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Books nothing if the wait would be longer than `max_wait`.
     pub(super) fn book(&self, windows: &[Window<'_>], id: u128, max_wait: Duration) -> Turn {
-        let mut state = self.state();
+        let mut state = self.0.lock();
         let now = Instant::now();
         state.sweep(now);
         for window in windows {
@@ -121,7 +117,7 @@ impl Windows {
     }
 
     pub(super) fn cancel(&self, windows: &[Window<'_>], id: u128) {
-        let mut state = self.state();
+        let mut state = self.0.lock();
         for window in windows.iter().filter(|window| !window.is_of_departures) {
             if let Some(log) = state.logs.get_mut(&window.key)
                 && let Some(position) = log.entries.iter().rposition(|entry| entry.id == id)

@@ -5,15 +5,17 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::cache::Fetched;
-use super::exchange::Exchange;
-use super::fetch::fetch;
-use super::{Use, footprint, reply_memory};
 use crate::base::limits::show_size;
 use crate::call::outcome::{CallError, ErrorKind};
 use crate::call::request::{PageQuery, Request};
 use crate::call::response::{self, ItemPage, JoinedPages, UpstreamAnswer};
 use crate::plan::{NextPage, Paginate, Shaping};
+use crate::runtime::gateway::MemoryUse;
+use crate::runtime::gateway::admission::footprint;
+use crate::runtime::gateway::cache::Fetched;
+use crate::runtime::gateway::transport::exchange::Exchange;
+use crate::runtime::gateway::transport::fetch::fetch;
+use crate::runtime::gateway::transport::reply_memory;
 
 /// The most time that is kept back from the deadline, to hand over the pages so far.
 const MAX_TIME_TO_FINISH: Duration = Duration::from_secs(2);
@@ -37,7 +39,7 @@ pub async fn fetch_all(
     let Some(answer) = joined.take_answer() else {
         return end.map(|_| Fetched::default());
     };
-    reply_memory::reserve_for_answer(exchange.record, &answer).await?;
+    reply_memory::reserve_for_answer(exchange.context, &answer).await?;
     let shaping = exchange.shaping();
     let reply = response::shape(shaping, &answer, &exchange.resolver.masker);
     let end = match end {
@@ -197,7 +199,7 @@ async fn add_page(
         return Err(failure(exchange, &problem));
     }
     let kept_bytes = footprint::while_reading(joined.bytes() + page.bytes());
-    reply_memory::reserve(exchange.record, Use::Pages, kept_bytes).await?;
+    reply_memory::reserve(exchange.context, MemoryUse::Pages, kept_bytes).await?;
     joined.add(page, exchange.shaping());
     Ok(())
 }
@@ -259,12 +261,12 @@ async fn fetch_later_page(
     exchange: &mut Exchange<'_, '_>,
     page: &PageQuery,
 ) -> Result<UpstreamAnswer, CallError> {
-    let record = exchange.record;
+    let context = exchange.context;
     let time_to_finish = (exchange.gateway.options.limits.timeout / 20).min(MAX_TIME_TO_FINISH);
     let fetched = tokio::time::timeout_at(
-        record.deadline() - time_to_finish,
+        context.deadline() - time_to_finish,
         fetch(exchange, Some(page)),
     )
     .await;
-    fetched.unwrap_or_else(|_| Err(record.timed_out()))
+    fetched.unwrap_or_else(|_| Err(context.timed_out()))
 }

@@ -3,8 +3,6 @@
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::Call;
-use super::digest::{add, add_value, digest};
 use crate::base::reason::Reason;
 use crate::call::caller::Caller;
 use crate::call::outcome::{CallError, Fingerprint, Question};
@@ -12,6 +10,8 @@ use crate::call::request::{SourceValue, SourceValues};
 use crate::call::sequence::{Invocation, NeedsPerson};
 use crate::plan::{Binding, Source};
 use crate::runtime::credential;
+use crate::runtime::gateway::Call;
+use crate::runtime::gateway::digest::{add, add_value, digest};
 
 pub async fn question(needs: &NeedsPerson<'_>, call: Invocation<'_>, caller: &Caller) -> Question {
     let tool = call.tool;

@@ -9,10 +9,12 @@ use flate2::bufread::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 use http::HeaderMap;
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
 
-use super::record::Record;
-use super::{Use, footprint, offload, reply_memory};
+use super::reply_memory;
 use crate::base::limits::{KIB, MIB};
 use crate::call::outcome::CallError;
+use crate::runtime::gateway::MemoryUse;
+use crate::runtime::gateway::admission::{footprint, offload};
+use crate::runtime::gateway::context::CallContext;
 
 const MAX_ENCODINGS: usize = 3;
 const CHUNK_BYTES: usize = 16 * KIB;
@@ -34,23 +36,26 @@ enum Compression {
 }
 
 /// The headers about its compression are taken out of `incoming`.
-pub async fn read(record: &Record, incoming: &mut reqwest::Response) -> Result<Vec<u8>, BodyError> {
+pub async fn read(
+    context: &CallContext,
+    incoming: &mut reqwest::Response,
+) -> Result<Vec<u8>, BodyError> {
     let announced = incoming
         .content_length()
         .map_or(0, |length| usize::try_from(length).unwrap_or(usize::MAX));
-    if announced > record.gateway.options.limits.response {
+    if announced > context.gateway.options.limits.response {
         return Err(BodyError::TooLarge);
     }
     // Pages that are not written to yet take no memory.
     let mut body = Vec::with_capacity(announced);
     while let Some(chunk) = incoming.chunk().await.map_err(BodyError::Network)? {
-        append(record, &mut body, &chunk, 0).await?;
+        append(context, &mut body, &chunk, 0).await?;
     }
     if body.is_empty() {
         return Ok(body);
     }
     for compression in compressions(incoming.headers())?.into_iter().rev() {
-        body = Box::pin(decompress(record, compression, &body)).await?;
+        body = Box::pin(decompress(context, compression, &body)).await?;
         incoming.headers_mut().remove(CONTENT_ENCODING);
         incoming.headers_mut().remove(CONTENT_LENGTH);
     }
@@ -80,7 +85,7 @@ fn compressions(headers: &HeaderMap) -> Result<Vec<Compression>, BodyError> {
 }
 
 async fn decompress(
-    record: &Record,
+    context: &CallContext,
     compression: Compression,
     compressed: &[u8],
 ) -> Result<Vec<u8>, BodyError> {
@@ -103,7 +108,7 @@ async fn decompress(
         if length == 0 {
             return Ok(body);
         }
-        append(record, &mut body, &chunk[..length], compressed.len()).await?;
+        append(context, &mut body, &chunk[..length], compressed.len()).await?;
     }
 }
 
@@ -117,12 +122,12 @@ fn has_zlib_header(bytes: &[u8]) -> bool {
 
 /// `held_bytes` are those that stay in memory beside `body`.
 async fn append(
-    record: &Record,
+    context: &CallContext,
     body: &mut Vec<u8>,
     chunk: &[u8],
     held_bytes: usize,
 ) -> Result<(), BodyError> {
-    let limit = record.gateway.options.limits.response;
+    let limit = context.gateway.options.limits.response;
     let length = body.len() + chunk.len();
     if length > limit {
         return Err(BodyError::TooLarge);
@@ -131,7 +136,7 @@ async fn append(
         offload::move_off_thread().await;
     }
     let bytes = footprint::while_reading(length).saturating_add(held_bytes);
-    reply_memory::reserve(record, Use::Reply, bytes)
+    reply_memory::reserve(context, MemoryUse::Reply, bytes)
         .await
         .map_err(BodyError::NoRoom)?;
     if length > body.capacity().max(MIB) {

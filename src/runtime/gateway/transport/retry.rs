@@ -3,9 +3,9 @@
 use std::time::{Duration, SystemTime};
 
 use super::client::{Fault, Stage};
-use super::record::OUTCOME_UNKNOWN;
 use crate::call::response::{HttpAnswer, UpstreamAnswer};
 use crate::plan::Tool;
+use crate::runtime::gateway::context::OUTCOME_UNKNOWN;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 

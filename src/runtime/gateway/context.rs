@@ -1,0 +1,257 @@
+//! One call while it runs: its deadline, its slot and its end, which it tells the observer once.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::HeaderMap;
+use parking_lot::Mutex;
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::Instant;
+
+use super::observe::{CallAccount, CallEnd, Observer, trace};
+use super::{Call, Catalog, Entry, Gateway, MemoryUse, footprint};
+use crate::call::caller::Caller;
+use crate::call::mask::Masker;
+use crate::call::outcome::{self, CallError, CallResult};
+use crate::call::response::UpstreamAnswer;
+use crate::runtime::traces::RequestSpan;
+
+pub const OUTCOME_UNKNOWN: &str = "The request may have reached the upstream, so its outcome is unknown. Check before sending it again.";
+
+pub struct CallContext {
+    pub gateway: Arc<Gateway>,
+    /// The definitions that the call started with.
+    pub catalog: Arc<Catalog>,
+    pub call: Arc<Call>,
+    started: Instant,
+    state: Mutex<CallState>,
+}
+
+/// Ends a cancelled call at once, although another thread may still be working on it.
+pub struct EndOnDrop<'a>(pub &'a CallContext);
+
+/// A request that is about to leave.
+pub struct Sending<'a> {
+    pub span: RequestSpan<'a>,
+    pub body: Option<&'a [u8]>,
+}
+
+#[derive(Default)]
+struct CallState {
+    slot: Option<OwnedSemaphorePermit>,
+    /// Set while a reply is being read that may never end.
+    stream_notice: Option<&'static str>,
+    account: CallAccount,
+    has_ended: bool,
+}
+
+impl CallContext {
+    pub fn start(gateway: &Arc<Gateway>, call: &Arc<Call>, started: Instant) -> Arc<Self> {
+        let context = Arc::new(Self {
+            gateway: gateway.clone(),
+            catalog: gateway.catalog(),
+            call: call.clone(),
+            started,
+            state: Mutex::default(),
+        });
+        context.state.lock().account = context.observer().call_started(started.elapsed());
+        context
+    }
+
+    fn observer(&self) -> Observer<'_> {
+        Observer {
+            audit: self.gateway.options.audit.as_ref(),
+            metrics: &self.gateway.metrics,
+            traces: self.gateway.options.traces.as_ref(),
+            caller: &self.call.caller,
+            tool_name: &self.call.tool,
+            entry: self.entry(),
+        }
+    }
+
+    /// `None` for a name that is no tool's.
+    fn entry(&self) -> Option<Entry<'_>> {
+        self.catalog.get(&self.call.tool)
+    }
+
+    pub fn result_limit(&self) -> Option<usize> {
+        let default = self.gateway.options.limits.result?;
+        match self.entry() {
+            Some(Entry::Tool(_, tool)) => tool.controls.shaping.max_result.or(Some(default)),
+            _ => Some(default),
+        }
+    }
+
+    /// Whether sending the request twice could do harm.
+    pub fn is_write(&self) -> bool {
+        matches!(self.entry(), Some(Entry::Tool(_, tool)) if !tool.is_repeatable())
+    }
+
+    pub fn take_slot(&self) -> Result<(), CallError> {
+        self.state.lock().slot = Some(self.gateway.slots.take()?);
+        Ok(())
+    }
+
+    pub async fn sleep_without_slot(&self, wait: Duration) {
+        self.state.lock().slot = None;
+        tokio::time::sleep(wait).await;
+        let slot = self.gateway.slots.take_again().await;
+        self.state.lock().slot = slot;
+    }
+
+    pub fn deadline(&self) -> Instant {
+        self.started + self.gateway.options.limits.timeout
+    }
+
+    pub fn timed_out(&self) -> CallError {
+        let state = self.state.lock();
+        let mut error = CallError::timed_out(self.gateway.options.limits.timeout);
+        if let Some(notice) = state.stream_notice {
+            error.add_sentence(notice);
+        }
+        if self.is_write() && state.account.requests > 0 {
+            error.add_sentence(OUTCOME_UNKNOWN);
+        }
+        error
+    }
+
+    pub fn note_stream(&self, notice: Option<&'static str>) {
+        self.state.lock().stream_notice = notice;
+    }
+
+    pub fn note_cache_hit(&self) {
+        self.state.lock().account.is_cached = true;
+    }
+
+    /// A refused call reads no value for itself, but its input must be masked too.
+    pub async fn learn_secrets(&self) {
+        let audit = self.gateway.options.audit.as_ref();
+        if !audit.is_some_and(|audit| audit.with_inputs) {
+            return;
+        }
+        let caller = &self.call.caller;
+        let mut masker = Masker::default();
+        if let Some(token) = Caller::bearer_token(&caller.headers) {
+            masker.add(token);
+        }
+        for service in &self.catalog.services {
+            Box::pin(service.secrets.add_all_to(&mut masker, caller)).await;
+        }
+        self.state.lock().account.input_masker = Some(masker);
+    }
+
+    pub fn note_secrets(&self, found: &Masker) {
+        if let Some(masker) = &mut self.state.lock().account.input_masker {
+            masker.add_all(found);
+        }
+    }
+
+    /// Every upstream request passes here. If this fails, the request must not be sent.
+    pub fn before_sending(
+        &self,
+        request: &Sending<'_>,
+        masked_url: impl FnOnce() -> String,
+        masker: &Masker,
+    ) -> Result<(), CallError> {
+        let observer = self.observer();
+        let body = observer.logged_body(request.body, masker);
+        let mut state = self.state.lock();
+        // Work on another thread goes on after the caller has been told that the call is over.
+        // Work on this one holds up the timer.
+        if state.has_ended || Instant::now() >= self.deadline() {
+            return Err(CallError::timed_out(self.gateway.options.limits.timeout));
+        }
+        observer.request_leaves(&mut state.account, &request.span, masked_url, body)
+    }
+
+    /// Comes after `before_sending`, so that the upstream's span is a child of the request's.
+    pub fn pass_on_trace(&self, headers: &mut HeaderMap) {
+        let [parent, _] = trace::HEADERS;
+        if !self.gateway.options.propagates_trace || headers.contains_key(parent) {
+            return;
+        }
+        trace::pass_on(&self.call.caller.headers, headers);
+        if let Some(spans) = &self.state.lock().account.spans
+            && let Some(own) = spans.traceparent()
+        {
+            headers.insert(parent, own);
+        }
+    }
+
+    pub fn after_sending(&self, answer: Option<&UpstreamAnswer>) {
+        let account = &mut self.state.lock().account;
+        self.observer().request_ended(account, answer);
+    }
+
+    /// Ends the call, and returns the result as its caller is to see it.
+    pub fn finish(&self, result: CallResult) -> CallResult {
+        let error_word = result.as_ref().err().map(|error| error.kind().word());
+        self.finish_as(result, error_word, 0)
+    }
+
+    /// Ends a call that needs confirmation. The memory for its question stays reserved.
+    pub fn finish_unconfirmed(&self, question_bytes: usize) -> CallResult {
+        let refusal = outcome::unconfirmed(&self.call.tool);
+        self.finish_as(Err(refusal), Some("unconfirmed"), question_bytes)
+    }
+
+    fn finish_as(
+        &self,
+        mut result: CallResult,
+        error_word: Option<&'static str>,
+        question_bytes: usize,
+    ) -> CallResult {
+        let Some(account) = self.end() else {
+            return result;
+        };
+        // No request can leave after the end, so the count is final.
+        if let Err(error) = &mut result {
+            error.note_requests_sent(account.requests, account.lookups);
+            self.observer().call_failed(error);
+        }
+        if let Some(limit) = self.result_limit() {
+            outcome::truncate_notices(&mut result, limit);
+        }
+        self.report(account, error_word, Some(&result));
+
+        let reservation = &self.call.input.reservation;
+        let reply_bytes = outcome::reply_of(&mut result).size();
+        reservation.reduce(MemoryUse::Request, footprint::of_answer(question_bytes));
+        reservation.reduce(MemoryUse::Reply, footprint::of_answer(reply_bytes));
+        reservation.reduce(MemoryUse::Pages, 0);
+        result
+    }
+
+    /// Frees the call's slot, and stops further requests. `None` if it has ended before.
+    fn end(&self) -> Option<CallAccount> {
+        let ended = CallState {
+            has_ended: true,
+            ..CallState::default()
+        };
+        let state = std::mem::replace(&mut *self.state.lock(), ended);
+        (!state.has_ended).then_some(state.account)
+    }
+
+    fn report(
+        &self,
+        account: CallAccount,
+        error_word: Option<&'static str>,
+        result: Option<&CallResult>,
+    ) {
+        let end = CallEnd {
+            elapsed: self.started.elapsed(),
+            input: self.call.input.value.as_ref().ok(),
+            error_word,
+            result,
+        };
+        self.observer().call_ended(account, &end);
+    }
+}
+
+impl Drop for EndOnDrop<'_> {
+    fn drop(&mut self) {
+        if let Some(account) = self.0.end() {
+            self.0.report(account, Some("cancelled"), None);
+        }
+    }
+}

@@ -74,9 +74,15 @@ impl DeclaredSchema {
             .map(String::as_str)
     }
 
-    /// The one type that the schema gives the value at `path`.
-    pub fn kind_at(&self, path: &[String]) -> Option<Kind> {
+    /// The one type that the schema names for the value at `path`. A branch that names none may allow others.
+    pub fn named_kind_at(&self, path: &[String]) -> Option<Kind> {
         Self::kind_in(&self.schemas_at(path))
+    }
+
+    /// The type that the value at `path` is sure to have, which is what a guard may rely on.
+    pub fn kind_at(&self, path: &[String]) -> Option<Kind> {
+        self.named_kind_at(path)
+            .filter(|kind| json_schema::is_always(&self.document, path, *kind))
     }
 
     pub(super) fn kind_in(schemas: &[&Value]) -> Option<Kind> {

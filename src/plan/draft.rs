@@ -3,8 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    Binding, Condition, Controls, GrantWords, Paginate, PathTemplate, Place, RequestTemplate,
-    Restrictions,
+    Binding, Condition, Controls, Paginate, PathTemplate, Place, RequestTemplate, Restrictions,
 };
 use crate::base::diagnostic::{Span, Spanned};
 
@@ -21,6 +20,16 @@ pub struct ToolDraft {
     pub controls: Controls,
     /// Where the definition says that no restriction is meant to scope it.
     pub unrestricted: Option<Span>,
+}
+
+/// How a tool was granted.
+#[derive(Clone, Debug)]
+pub struct GrantWords {
+    pub verb: String,
+    pub resource: String,
+    pub is_override: bool,
+    /// It took the place of an inherited grant.
+    pub replaces_grant: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -6,8 +6,6 @@
 mod base_url;
 mod binding;
 mod body;
-mod body_restriction;
-mod body_tree;
 mod budget;
 mod checks;
 mod claim;
@@ -22,7 +20,6 @@ mod glob;
 mod input;
 mod input_type;
 mod lineage;
-mod listing;
 mod lookup;
 mod needs;
 mod never;
@@ -44,7 +41,6 @@ mod wire_name;
 pub use base_url::BaseUrl;
 pub use binding::{Binding, Fill};
 pub use body::{Body, Format};
-pub use body_restriction::{BodyRestriction, Breach};
 pub use budget::{Budget, RateLimit};
 pub use claim::Claim;
 pub use condition::{Condition, Read};
@@ -54,24 +50,23 @@ pub use controls::{
 };
 pub use declared::{DeclaredSchema, DescribedOperation};
 pub use definition::{Plan, PlanDraft};
-pub use draft::{LookupDraft, Shared, ToolDraft};
+pub use draft::{GrantWords, LookupDraft, Shared, ToolDraft};
 pub use extras::{Extras, Prompt, PromptArgument, Resource, Withheld};
 pub use fields::Fields;
 pub use glob::{Glob, GlobSet};
 pub use input::Input;
 pub use input_type::InputType;
 pub use lineage::Lineage;
-pub use listing::listed_schema;
 pub use lookup::Lookup;
 pub use needs::Need;
-pub use never::{Denials, GrantWords, Never, Operations, PathPattern, Removal};
+pub use never::{Denials, Never, Operations, PathPattern, Removal};
 pub use omit::{Omit, Trail};
 pub use operation::{
     GraphqlKind, GraphqlOperation, METHODS, McpCommand, McpServer, McpTool, Operation,
 };
 pub use path_template::{PathError, PathTemplate, Piece};
 pub use place::{Place, is_reserved_header};
-pub use request_template::{RequestTemplate, Undeclared};
+pub use request_template::{BodyRestriction, Breach, RequestTemplate, Undeclared};
 pub use restriction::{NamedPlace, RestrictedName, Restriction, Restrictions};
 pub use rule::{Field, Rule, is_end_of_int32};
 pub use source::{
@@ -79,7 +74,7 @@ pub use source::{
 };
 pub use style::Style;
 pub use template::{Hole, Offset, Quoting, Template, Text, TextPiece, Time, TimeFormat, Variable};
-pub use tool::Tool;
+pub use tool::{Tool, listed_schema};
 pub use wire_name::{METHOD_KEY, NameSet};
 
 /// The flags that `tenon run` keeps for itself.

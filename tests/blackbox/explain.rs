@@ -52,7 +52,6 @@ fn retries_and_tls_are_shown() {
     let controls = json!({
         "retries": "5",
         "tls": "authority from file ca.pem, client certificate from file me.pem, client key from env KEY",
-        "client-cert": "from file me.pem",
     });
     assert_eq!(
         sandbox

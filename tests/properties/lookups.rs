@@ -165,14 +165,18 @@ impl Grant {
     }
 
     fn loads(&self) -> bool {
-        !self.is_shared || !self.inputs.contains(&Settled::No)
+        !self.reads_same_object() || !self.inputs.contains(&Settled::No)
+    }
+
+    fn reads_same_object(&self) -> bool {
+        self.is_shared || self.inputs.contains(&Settled::Passed)
     }
 
     /// Every request of the call, in its order.
     fn model(&self, call: &Call, origin: &str) -> Vec<Wire> {
         let path = self.lookup_path().replace("{id}", "7");
         let passed = self.inputs.map(|settled| settled == Settled::Passed);
-        let has_pin = (self.is_shared || passed.contains(&true)) && !self.is_without_pin;
+        let has_pin = self.reads_same_object() && !self.is_without_pin;
         let first = call.request("GET", format!("{origin}{path}"), has_pin, passed);
         let follows_links = self.paging == Paging::Paginate && !call.tells_by_total;
         let count = call

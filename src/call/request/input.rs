@@ -315,7 +315,7 @@ fn expected_kind(tool: &Tool, input: &Input) -> Option<Kind> {
     let declared = tool
         .request
         .declared_schema()
-        .and_then(|schema| schema.kind_at(&input.path));
+        .and_then(|schema| schema.named_kind_at(&input.path));
     let own = if input.rule.kind == Kind::Array {
         Kind::Array
     } else {

@@ -61,6 +61,6 @@ fn has_room_for(request: &RequestTemplate, input: &Input, pinned: &[String]) -> 
 fn is_object(request: &RequestTemplate, rule: &Rule, path: &KeyPath) -> bool {
     let declared = request
         .declared_schema()
-        .and_then(|schema| schema.kind_at(path));
+        .and_then(|schema| schema.named_kind_at(path));
     rule.kind == Kind::Object || (rule.kind == Kind::Any && declared == Some(Kind::Object))
 }

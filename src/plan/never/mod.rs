@@ -12,7 +12,7 @@ use http::Method;
 pub use pattern::PathPattern;
 pub use removal::Removal;
 
-use super::{GraphqlKind, Lineage, Operation, Piece, RequestTemplate, Tool};
+use super::{GrantWords, GraphqlKind, Lineage, Operation, Piece, RequestTemplate, Tool};
 use crate::base::diagnostic::{Report, Span, quoted};
 
 #[derive(Debug)]
@@ -35,16 +35,6 @@ pub struct Operations {
     pub paths: Vec<PathPattern>,
     /// What holds `paths`, such as `/admin`. A path that ends in a placeholder names an item, and so is none of these.
     pub folders: Vec<PathPattern>,
-}
-
-/// How a tool was granted.
-#[derive(Clone, Debug)]
-pub struct GrantWords {
-    pub verb: String,
-    pub resource: String,
-    pub is_override: bool,
-    /// It took the place of an inherited grant.
-    pub replaces_grant: bool,
 }
 
 #[derive(Debug, Default)]

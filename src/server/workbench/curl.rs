@@ -244,10 +244,10 @@ impl Command {
     fn finish(self) -> String {
         let mut text = String::new();
         if self.needs_encoder {
-            let _ = write!(text, "{ENCODER}\n");
+            let _ = writeln!(text, "{ENCODER}");
         }
         for name in &self.variables {
-            let _ = write!(text, ": \"${{{name}:?set it first}}\" &&\n");
+            let _ = writeln!(text, ": \"${{{name}:?set it first}}\" &&");
         }
         text + &self.pipe + &self.lines.join(" \\\n  ")
     }

@@ -1,13 +1,17 @@
 //! How an input becomes one request: a tool's own, or that of a look-up.
 
+mod body_restriction;
+mod body_tree;
+
 use std::sync::Arc;
 
 use http::Method;
 
+pub use body_restriction::{BodyRestriction, Breach};
+
 use super::{
-    BaseUrl, Binding, Body, BodyRestriction, DeclaredSchema, Fill, Format, Hole, Input, METHOD_KEY,
-    NameSet, Operation, PathTemplate, Place, Restriction, Restrictions, body_restriction,
-    body_tree,
+    BaseUrl, Binding, Body, DeclaredSchema, Fill, Format, Hole, Input, METHOD_KEY, NameSet,
+    Operation, PathTemplate, Place, Restriction, Restrictions,
 };
 use crate::base::diagnostic::Spanned;
 use crate::base::json::KeyPath;

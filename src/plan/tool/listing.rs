@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::{Binding, BodyRestriction, Input, Place, Tool, Undeclared};
 use crate::base::diagnostic::{Spanned, listed, quoted};
 use crate::base::json::Object;
 use crate::base::json_schema::{self, Kind, StringFormat, add_note, nested_property};
+use crate::plan::{Binding, BodyRestriction, Input, Place, Tool, Undeclared};
 
 const FILE_NOTE: &str = "The file's bytes in base64. To name the file, write a data URL: data:TYPE;name=NAME;base64,BYTES";
 

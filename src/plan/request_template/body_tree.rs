@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::{Binding, Place, Template};
 use crate::base::json::KeyPath;
+use crate::plan::{Binding, Place, Template};
 
 /// Takes apart each pinned object that shares its key with an input, so that the two can merge.
 pub(super) fn split_shared_objects(bindings: Vec<Binding>) -> Vec<Binding> {

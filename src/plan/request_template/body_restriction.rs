@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{
-    Binding, Hole, Input, NameSet, Place, RequestTemplate, Restriction, Restrictions, Template,
-};
 use crate::base::diagnostic::quoted;
 use crate::base::json::{self, KeyPath};
 use crate::base::json_schema::Kind;
+use crate::plan::{
+    Binding, Hole, Input, NameSet, Place, RequestTemplate, Restriction, Restrictions, Template,
+};
 
 #[derive(Clone, Debug)]
 pub struct BodyRestriction {

@@ -1,12 +1,14 @@
 //! One granted operation, joined with what its definition says of all its tools.
 
+mod listing;
+
 use std::sync::{Arc, OnceLock};
 
 use http::Method;
 
-use super::{
-    Binding, Controls, Effect, GrantWords, Lookup, RequestTemplate, Shared, ToolDraft, listing,
-};
+pub use listing::listed_schema;
+
+use super::{Binding, Controls, Effect, GrantWords, Lookup, RequestTemplate, Shared, ToolDraft};
 use crate::base::diagnostic::{Span, Spanned};
 use crate::base::json::Object;
 

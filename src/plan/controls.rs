@@ -104,13 +104,14 @@ pub struct Selector {
     pub descents: u32,
     /// Set if it is keys alone, as `$.data.user` is.
     pub keys: Option<KeyPath>,
-    /// The words of its text, among which is each key that it names.
-    pub words: Vec<String>,
+    /// As it is written.
+    pub text: String,
 }
 
 impl Selector {
     pub fn names(&self, key: &str) -> bool {
-        self.words.iter().any(|word| word == key)
+        let mut words = self.text.split(['.', '[', ']', '\'', '"', ',', ' ']);
+        words.any(|word| word == key)
     }
 }
 

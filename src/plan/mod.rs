@@ -60,7 +60,7 @@ pub use lineage::Lineage;
 pub use lookup::Lookup;
 pub use needs::Need;
 pub use never::{Denials, Never, Operations, PathPattern, Removal};
-pub use omit::{Omit, Trail};
+pub use omit::{Omit, OmittedField, Trail};
 pub use operation::{
     GraphqlKind, GraphqlOperation, METHODS, McpCommand, McpServer, McpTool, Operation,
 };

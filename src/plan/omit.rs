@@ -93,6 +93,24 @@ impl Omit {
         &self.0
     }
 
+    pub fn has_anchored_field(&self) -> bool {
+        self.0.iter().any(|field| field.is_anchored)
+    }
+
+    /// Lets each anchored field match from the member `key` too.
+    pub fn anchor_also_below(&mut self, key: &str) {
+        for field in self.0.clone().iter().filter(|field| field.is_anchored) {
+            let keys = std::iter::once(key.to_owned()).chain(field.path.iter().cloned());
+            self.add(keys.collect(), true);
+        }
+    }
+
+    /// The same without the fields that `is_dropped` chooses.
+    pub fn without(&self, is_dropped: impl Fn(&OmittedField) -> bool) -> Self {
+        let kept = self.0.iter().filter(|field| !is_dropped(field));
+        Self(kept.cloned().collect())
+    }
+
     /// Whether the member with the last key of `trail` goes.
     pub fn matches(&self, trail: &Trail) -> bool {
         self.0.iter().any(|field| field.matches(trail))

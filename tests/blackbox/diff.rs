@@ -209,7 +209,7 @@ fn a_split_bucket_is_wider_for_the_tool_that_was_not_edited() {
 
 #[test]
 fn a_failure_condition_may_read_only_what_was_shown() {
-    let grants = r#"can get a { path "/a"; query "n"; returns "name" "boss.name" }"#;
+    let grants = r#"can get a { path "/a"; query "n"; omit "salary" "boss.pay" anchored=#true }"#;
     for (condition, status) in [
         ("boss.name == $n", 0),
         ("salary > $n", 1),
@@ -217,11 +217,14 @@ fn a_failure_condition_may_read_only_what_was_shown() {
     ] {
         edit(
             grants,
-            "returns",
-            &format!("fail-when \"{condition}\"; returns"),
+            "omit",
+            &format!("fail-when \"{condition}\"; omit"),
             status,
         );
     }
+    // The error would show a `message` that `returns` hid.
+    let grants = r#"can get a { path "/a"; returns "state" }"#;
+    edit(grants, "returns", r#"fail-when "state"; returns"#, 1);
 }
 
 #[test]

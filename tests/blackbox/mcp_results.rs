@@ -64,6 +64,44 @@ fn fail_when_reads_wrapped_json() {
 }
 
 #[test]
+fn fail_when_reads_each_part_that_the_caller_would_get() {
+    let record: Value = serde_json::from_str(RECORD).unwrap();
+    let prose = format!("Found: {RECORD}");
+    let text_only =
+        |text: Value| json!({ "content": [{ "type": "text", "text": text.to_string() }] });
+    let resource = json!({ "type": "resource", "resource": { "uri": "a:b", "text": RECORD } });
+    for (expression, result) in [
+        ("locked", result("", json!({ "result": record }))),
+        ("[?locked]", result("", json!({ "result": [record] }))),
+        ("locked", result(RECORD, json!({ "id": 1 }))),
+        ("locked", result("", json!({ "result": prose }))),
+        ("locked", text_only(json!({ "result": RECORD }))),
+        (
+            "locked",
+            json!({ "content": [resource], "structuredContent": {} }),
+        ),
+    ] {
+        let finished = call(&format!(r#"fail-when "{expression}""#), &result).exits(3);
+        assert!(finished.stderr.contains("`fail-when`"), "{result}");
+        assert_hides(&(finished.stdout + &finished.stderr), &["private"]);
+    }
+}
+
+#[test]
+fn an_anchored_omit_starts_inside_a_wrapper_too() {
+    let record: Value = serde_json::from_str(RECORD).unwrap();
+    for result in [wrapped(RECORD), result("", json!({ "result": [record] }))] {
+        let shown = call(r#"omit "user.ssn" anchored=#true"#, &result)
+            .succeeds()
+            .stdout;
+        assert!(
+            shown.contains("ann") && !shown.contains("private"),
+            "{shown}"
+        );
+    }
+}
+
+#[test]
 fn fail_when_passes_what_it_does_not_describe() {
     let record = json!({ "id": 1, "settings": RECORD });
     for (expression, result) in [
@@ -71,6 +109,7 @@ fn fail_when_passes_what_it_does_not_describe() {
         ("result.name != 'ann'", wrapped(RECORD)),
         ("contains(result, 'bob')", wrapped(RECORD)),
         ("locked", wrapped("[FILE] {a}")),
+        ("id != `1`", result(r#"{"note":"a"}"#, json!({ "id": 1 }))),
         ("locked", result(&record.to_string(), record)),
     ] {
         call(&format!(r#"fail-when "{expression}""#), &result).succeeds();

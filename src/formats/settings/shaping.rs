@@ -75,6 +75,13 @@ fn read_omit<'a>(tool: &mut impl Block<'a>) -> Option<Omit> {
             }
         }
     }
+    // A stray space must not leave the field in.
+    for field in omit.clone().fields() {
+        let trimmed: KeyPath = field.path.iter().map(|key| key.trim().to_owned()).collect();
+        if trimmed != field.path {
+            omit.add(trimmed, field.is_anchored);
+        }
+    }
     Some(omit).filter(|omit| !omit.fields().is_empty())
 }
 
@@ -199,10 +206,7 @@ fn parse_selector(text: &str) -> Result<Selector, Help> {
         is_singular: JsonPath::parse(&format!("$[?{text} == 0]")).is_ok(),
         descents: text.matches("..").count() as u32,
         keys: plain_keys(text),
-        words: Vec::from_iter(
-            text.split(['.', '[', ']', '\'', '"', ',', ' '])
-                .map(String::from),
-        ),
+        text: text.into(),
     })
 }
 

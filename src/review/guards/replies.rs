@@ -75,7 +75,7 @@ static FAIL_WHEN: Guard = Guard {
 
 static JSON_PATH: Guard = Guard {
     name: "json-path",
-    describe: |_, tool| Some(tool.controls.shaping.json_path.as_ref()?.path.to_string()),
+    describe: |_, tool| Some(tool.controls.shaping.json_path.as_ref()?.text.clone()),
     // `returns` and `omit` read what the path has selected, so a new path shows them other fields.
     stays_within: |old, new| {
         let path = |side| {
@@ -201,8 +201,7 @@ fn keeps_failure_condition(old: &Tool, new: &Tool) -> bool {
         &new.controls.shaping.fail_when,
     ) {
         (None, None) => true,
-        // Whether a call fails tells the caller something about each field that the condition reads.
-        (None, Some(added)) => reads_only_what_is_shown(&added.query.value, &old.controls.shaping),
+        (None, Some(added)) => tells_nothing_hidden(&added.query.value, &old.controls.shaping),
         (Some(_), None) => false,
         (Some(before), Some(after)) => {
             before.query.value.text == after.query.value.text
@@ -217,24 +216,15 @@ fn keeps_failure_condition(old: &Tool, new: &Tool) -> bool {
     }
 }
 
-fn reads_only_what_is_shown(query: &Query, shaping: &Shaping) -> bool {
-    let is_shown = |path: &Vec<String>| {
-        shaping.json_path.is_none()
-            && shows_whole(shaping.returns.as_ref(), path)
-            && !(shaping.omit.as_ref()).is_some_and(|omit| reads_omitted(query, omit, path))
+/// Whether a call fails tells about each field that the condition reads. Its error also shows
+/// the reply's `message` and the like, which only `omit` can keep from it.
+fn tells_nothing_hidden(query: &Query, shaping: &Shaping) -> bool {
+    let is_omitted = |path: &Vec<String>| {
+        (shaping.omit.as_ref()).is_some_and(|omit| reads_omitted(query, omit, path))
     };
-    query.paths_read().iter().all(is_shown)
-}
-
-/// `None` keeps everything.
-fn shows_whole(fields: Option<&Fields>, path: &[String]) -> bool {
-    match (fields, path.split_first()) {
-        (None, _) => true,
-        (Some(_), None) => false,
-        (Some(fields), Some((key, rest))) => fields
-            .get(key)
-            .is_some_and(|inside| shows_whole(inside.as_ref(), rest)),
-    }
+    shaping.json_path.is_none()
+        && shaping.returns.is_none()
+        && !query.paths_read().iter().any(is_omitted)
 }
 
 /// Whether `query`, in reading the value at `path`, may read something that `omit` takes out.

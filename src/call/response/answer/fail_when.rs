@@ -1,12 +1,13 @@
 //! Whether `fail-when` rejects a reply.
 
 use std::borrow::Cow;
+use std::ops::ControlFlow;
 
 use serde_json::Value;
 
-use super::UpstreamAnswer;
 use super::wrapper::WrappedJson;
-use crate::base::json::QueryError;
+use super::{UpstreamAnswer, copies};
+use crate::base::json::{self, QueryError};
 use crate::plan::FailWhen;
 
 pub struct RejectedReply<'a> {
@@ -29,14 +30,49 @@ impl<'a> RejectedReply<'a> {
             Some(wrapped) => wrapped.documents_for(query),
             None => vec![answer.text().unwrap_or("null".into())],
         };
-        documents.into_iter().find_map(|document| {
+        let rejected = documents.into_iter().find_map(|document| {
             let verdict = query.holds(&document, input);
             (verdict != Ok(false)).then(|| Self {
                 fail_when,
                 problem: verdict.err(),
                 document,
             })
-        })
+        });
+        rejected.or_else(|| Self::check_copies(fail_when, input, answer))
+    }
+
+    /// The caller gets every part of an MCP result, so a record may be rejected in any of them.
+    fn check_copies(
+        fail_when: &'a FailWhen,
+        input: &Value,
+        answer: &UpstreamAnswer,
+    ) -> Option<Self> {
+        let UpstreamAnswer::Mcp(result) = answer else {
+            return None;
+        };
+        let query = &fail_when.query.value;
+        let paths = query.paths_read();
+        // A test such as `status != 'ok'` would reject any JSON that is about something else.
+        let is_meant = |document: &str| {
+            if document.starts_with('[') {
+                return paths.iter().any(Vec::is_empty);
+            }
+            let mut keys = json::raw_members(document).into_iter();
+            keys.any(|(key, _)| paths.iter().any(|path| path.first() == Some(&key)))
+        };
+        let found = copies::each(&result.content, &mut |document| {
+            let problem = match is_meant(document).then(|| query.holds(document, input)) {
+                Some(Ok(true)) => None,
+                Some(Err(error @ QueryError::TooManyValues)) => Some(error),
+                _ => return ControlFlow::Continue(()),
+            };
+            ControlFlow::Break(Self {
+                fail_when,
+                problem,
+                document: document.to_owned().into(),
+            })
+        });
+        found.break_value()
     }
 
     /// The expression's value, as JSON that no filter has seen.

@@ -1,6 +1,7 @@
 //! An upstream's answer. Its body is private to this folder, and reaches a caller only through
 //! [`ReplyFilter`], so that no notice or error can tell what a filter hides.
 
+mod copies;
 mod decode;
 mod fail_when;
 mod filter;

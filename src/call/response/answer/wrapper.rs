@@ -85,6 +85,20 @@ impl<'a> WrappedJson<'a> {
     }
 }
 
+/// The member that holds the real result: as JSON text, or as the `result` that Python's SDK puts around a list.
+pub fn wrapper_key(answer: &UpstreamAnswer) -> Option<String> {
+    if let Some(wrapped) = WrappedJson::find(answer) {
+        return Some(wrapped.key);
+    }
+    let UpstreamAnswer::Mcp(result) = answer else {
+        return None;
+    };
+    match &json::raw_members(&result.text())[..] {
+        [(key, _)] if key == "result" => Some(key.clone()),
+        _ => None,
+    }
+}
+
 fn is_meant_as_json(text: &str) -> bool {
     let first_item = text.trim_start_matches(['[', ' ', '\t', '\r', '\n']);
     starts_with_object(first_item) || (text.starts_with(['{', '[']) && is_json(text))

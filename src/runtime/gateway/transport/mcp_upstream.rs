@@ -218,12 +218,13 @@ async fn call(
     Ok(result)
 }
 
-/// No filter can read a report's text, so a tool that has one passes on none.
+/// Neither a filter nor `fail-when` can read a report's text, so a tool that has one passes on none.
 fn shown(mut report: ProgressReport, attempt: &McpAttempt<'_>) -> ProgressReport {
-    let filters = attempt.tool.controls.shaping.filters();
+    let shaping = &attempt.tool.controls.shaping;
+    let is_guarded = shaping.filters() || shaping.fail_when.is_some();
     report.message = report
         .message
-        .filter(|text| !filters && text.len() <= MAX_PROGRESS_TEXT)
+        .filter(|text| !is_guarded && text.len() <= MAX_PROGRESS_TEXT)
         .map(|text| attempt.resolver.masker.text(&text).into());
     report
 }

@@ -13,7 +13,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::UpstreamAnswer;
-use super::wrapper::WrappedJson;
+use super::wrapper::{WrappedJson, wrapper_key};
 use crate::base::json;
 use crate::base::limits::JSON_DEPTH;
 use crate::call::mask::Masker;
@@ -82,8 +82,14 @@ fn filtered(
     answer: Option<&UpstreamAnswer>,
 ) -> Result<String, String> {
     let mut returns = shaping.returns.as_ref().map(Cow::Borrowed);
+    let mut omit = shaping.omit.as_ref().map(Cow::Borrowed);
+    if let Some(omit) = omit.as_mut().filter(|omit| omit.has_anchored_field())
+        && let Some(key) = answer.and_then(wrapper_key)
+    {
+        omit.to_mut().anchor_also_below(&key);
+    }
     if let Some(selector) = &shaping.json_path {
-        text = select::select(selector, shaping.omit.as_ref(), &text)?.into();
+        text = select::select(selector, omit.as_deref(), &text)?.into();
     } else if let Some(fields) = &mut returns
         && let Some(wrapped) = answer.and_then(WrappedJson::find)
         && let Some(inside) = wrapped.fields_inside(fields)
@@ -100,7 +106,7 @@ fn filtered(
         None if shaping.omit.is_some() => (Keep::Everything, "JSON, which `omit`"),
         None => return Ok(text.into_owned()),
     };
-    let kept = Walker::new(shaping.omit.as_ref()).json(keep, &text);
+    let kept = Walker::new(omit.as_deref()).json(keep, &text);
     kept.map_err(|fault| match fault {
         UnfitJson::Malformed => format!("it is not {need} needs"),
         UnfitJson::TooDeep => format!("it is nested more than {JSON_DEPTH} levels deep"),

@@ -10,7 +10,7 @@ use super::walker::Walker;
 use crate::base::json::{self, MAX_VALUES, Token, TooManyValues};
 use crate::base::limits::MIB;
 use crate::call::response::cursor::{JsonCursor, UnfitJson, decoded};
-use crate::plan::{Omit, Selector};
+use crate::plan::{Omit, OmittedField, Selector};
 
 /// Matches can lie inside each other, so together they can be far larger than the reply.
 const MAX_GROWTH: usize = 2;
@@ -28,8 +28,10 @@ pub fn select(selector: &Selector, omit: Option<&Omit>, text: &str) -> Result<St
     let root = json::parse_reply(text).map_err(|_| NOT_JSON)?;
     let matches = selector.path.query(&root).all();
     let budget = MIN_MATCH_BUDGET.max(MAX_GROWTH * text.len());
+    // Beside `$.items[*]`, `omit "items"` means the items of each item.
+    let is_named = |field: &OmittedField| field.path.iter().all(|key| selector.names(key));
+    let omit = omit.map(|omit| omit.without(is_named));
     let mut search = Search {
-        selector,
         texts: HashMap::from_iter(matches.iter().map(|value| (ptr::from_ref(*value), None))),
         bytes: 0,
         budget,
@@ -38,7 +40,7 @@ pub fn select(selector: &Selector, omit: Option<&Omit>, text: &str) -> Result<St
         .locate(
             Some(&root),
             &mut JsonCursor::new(text),
-            &mut Walker::new(omit),
+            &mut Walker::new(omit.as_ref()),
         )
         .map_err(|_| NOT_JSON)?;
     let texts = matches
@@ -80,8 +82,7 @@ fn is_too_costly(selector: &Selector, text: &str) -> bool {
     false
 }
 
-struct Search<'s> {
-    selector: &'s Selector,
+struct Search {
     /// The text of each match. One that is omitted has none.
     texts: HashMap<*const Value, Option<String>>,
     /// The size of the matches so far. Past the budget, none is copied.
@@ -89,7 +90,7 @@ struct Search<'s> {
     budget: usize,
 }
 
-impl Search<'_> {
+impl Search {
     /// Walks the text and its value side by side, and fills in the text of each match.
     /// Of two equal keys the last is visited last, as it is the one that was parsed.
     fn locate(
@@ -106,9 +107,7 @@ impl Search<'_> {
                     return self.locate(items.next(), json, walker);
                 };
                 walker.in_member(&name, |walker, is_omitted| {
-                    // Beside `$.items[*]`, `omit "items"` means the items of each item.
-                    let is_searched = !is_omitted || self.selector.names(&name);
-                    self.locate(value.get(&*name).filter(|_| is_searched), json, walker)
+                    self.locate(value.get(&*name).filter(|_| !is_omitted), json, walker)
                 })
             })?;
         } else {

@@ -9,6 +9,8 @@ use crate::plan::{Omit, Trail};
 
 /// How often JSON may lie in a string that lies in JSON. Each level is read once more.
 const MAX_TEXT_LEVELS: usize = 4;
+/// How far the end of a key with dots is looked for, in characters.
+const MAX_KEY_TAIL: usize = 128;
 const WITHHELD: &str = "[The rest is withheld, since `omit` cannot read it.]";
 
 pub struct Walker<'a> {
@@ -46,6 +48,7 @@ impl<'a> Walker<'a> {
     pub fn text(&mut self, keep: Keep<'_>, mut rest: &str) -> String {
         let is_whole = matches!(keep, Keep::Everything);
         let mut out = String::new();
+        let mut has_searched_rest = false;
         loop {
             let mut braces = rest.match_indices('{').map(|(at, _)| at);
             let start = braces.find(|at| starts_with_object(&rest[*at..]));
@@ -57,8 +60,14 @@ impl<'a> Walker<'a> {
             } else {
                 prose
             };
-            if let Some(at) = self.omit.and_then(|omit| first_omitted_key(omit, unparsed)) {
-                return self.withhold_rest(out + &unparsed[..at]);
+            if let Some(omit) = self.omit {
+                // After `"user":` in a fragment, an object no longer shows which key it belongs to.
+                let lost_parent = is_whole && !has_searched_rest && has_outer_key(omit, prose);
+                has_searched_rest |= lost_parent;
+                let searched = if lost_parent { rest } else { unparsed };
+                if let Some(at) = first_omitted_key(omit, searched) {
+                    return self.withhold_rest(out + &searched[..at]);
+                }
             }
             out += unparsed;
             let object = match object {
@@ -188,15 +197,45 @@ fn first_omitted_key(omit: &Omit, text: &str) -> Option<usize> {
     let keys = fields
         .filter(|field| !field.is_anchored)
         .filter_map(|field| field.path.last());
-    keys.filter_map(|key| {
-        let mut places = text.match_indices(key.as_str()).map(|(at, _)| at);
-        places.find(|at| {
-            let after = text[at + key.len()..].trim_start_matches('\\');
-            let after_quote = after.strip_prefix('"').unwrap_or_default();
-            text[..*at].ends_with(['"', '.']) && after_quote.trim_start().starts_with(':')
-        })
-    })
-    .min()
+    keys.filter_map(|key| find_key(key, text)).min()
+}
+
+/// Whether the text has `"KEY":`, for a key that leads to an omitted field.
+fn has_outer_key(omit: &Omit, text: &str) -> bool {
+    let fields = omit.fields().iter().filter(|field| !field.is_anchored);
+    let mut keys = fields.flat_map(|field| field.path.iter().rev().skip(1));
+    keys.any(|key| find_key(key, text).is_some())
+}
+
+/// It may be a part of a key with dots, and be written in ASCII, as Python does.
+fn find_key(key: &str, text: &str) -> Option<usize> {
+    let find = |spelling: &str| {
+        let mut places = text.match_indices(spelling).map(|(at, _)| at);
+        places
+            .find(|at| text[..*at].ends_with(['"', '.']) && ends_key(&text[at + spelling.len()..]))
+    };
+    let in_ascii = (!key.is_ascii()).then(|| find(&escaped(key)));
+    find(key).into_iter().chain(in_ascii.flatten()).min()
+}
+
+fn ends_key(after: &str) -> bool {
+    let after = if after.starts_with('.') {
+        let mut near = after.char_indices().take(MAX_KEY_TAIL);
+        near.find(|(_, character)| *character == '"')
+            .map_or("", |(at, _)| &after[at..])
+    } else {
+        after.trim_start_matches('\\')
+    };
+    let after_quote = after.strip_prefix('"').unwrap_or_default();
+    after_quote.trim_start().starts_with(':')
+}
+
+fn escaped(key: &str) -> String {
+    let write = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    key.encode_utf16().map(write).collect()
 }
 
 #[cfg(test)]

@@ -72,7 +72,7 @@ fn fail_when_reads_each_part_that_the_caller_would_get() {
     let resource = json!({ "type": "resource", "resource": { "uri": "a:b", "text": RECORD } });
     for (expression, result) in [
         ("locked", result("", json!({ "result": record }))),
-        ("[?locked]", result("", json!({ "result": [record] }))),
+        ("[0].locked", result("", json!({ "result": [record] }))),
         ("locked", result(RECORD, json!({ "id": 1 }))),
         ("locked", result("", json!({ "result": prose }))),
         ("locked", text_only(json!({ "result": RECORD }))),

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::keywords::{self, take};
 use super::merge::Dialect;
-use super::notes::{caveats_of, mark_unenforced};
+use super::notes::{calls_for_loosening, caveats_of, mark_unenforced};
 use super::repair::repair;
 use crate::base::json::{self};
 use crate::base::json_schema::{Holds, holds, reference, walk};
@@ -169,6 +169,7 @@ impl<'d> Schemas<'d> {
             };
             schema[keyword] = converted;
         }
+        hold_other_items_to_first(&mut schema, written);
         drop_weakened_conditions(&mut schema);
         repair(&mut schema, written);
         self.add_dependencies(&mut schema, &written["dependencies"]);
@@ -291,12 +292,25 @@ fn limits_other_items(written: &Value) -> bool {
         .any(|keyword| written.get(keyword).is_some_and(|others| others != true))
 }
 
+/// `items: [one]` may mean every item, or only the first. Both readings are enforced.
+fn hold_other_items_to_first(schema: &mut Value, written: &Value) {
+    if items_of(&written["items"]).len() != 1 || !limits_other_items(written) {
+        return;
+    }
+    let first = schema["prefixItems"][0].clone();
+    for keyword in ["items", "unevaluatedItems"] {
+        if let Some(others) = schema.get_mut(keyword).filter(|others| **others != false) {
+            *others = json!({ "allOf": [first, others.take()] });
+        }
+    }
+}
+
 /// A condition that has lost a constraint would hold too often, and so refuse valid input.
 fn drop_weakened_conditions(schema: &mut Value) {
     for keyword in ["not", "if"] {
         let mut is_whole = true;
         walk(&schema[keyword], &mut |inner| {
-            is_whole &= caveats_of(inner).next().is_none()
+            is_whole &= !caveats_of(inner).any(|caveat| calls_for_loosening(&caveat))
         });
         if !is_whole {
             take(schema, keyword);

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::convert::{Schemas, name_in};
 use super::keywords::is_read_only;
-use super::notes::{caveats_of, mark_unenforced};
+use super::notes::{calls_for_loosening, caveats_of, mark_unenforced};
 use crate::base::json::{self, Object};
 use crate::base::json_schema::{children_mut, outline, walk};
 use crate::base::limits::{KIB, MIB};
@@ -55,7 +55,7 @@ impl Schemas<'_> {
         finish(root, &left_out);
         let mut caveats = IndexSet::new();
         walk(root, &mut |schema| caveats.extend(caveats_of(schema)));
-        if !caveats.is_empty() {
+        if caveats.iter().any(|caveat| calls_for_loosening(caveat)) {
             loosen(root);
         }
         Ok(caveats)

@@ -23,6 +23,11 @@ pub fn caveats_of(schema: &Value) -> impl Iterator<Item = String> {
         .map(|what| format!("cannot enforce {what}"))
 }
 
+/// A `not` or a `oneOf` around a `$recursiveRef` stays, and may refuse valid input: a definition must not come to allow more.
+pub fn calls_for_loosening(caveat: &str) -> bool {
+    !caveat.contains("`$recursiveRef`")
+}
+
 /// Puts the description of `about` before the one that the schema has.
 pub fn describe(schema: &mut Value, about: &Value) {
     if let Some(text) = text_of(&about["description"]) {

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use serde_json::{Number, Value};
 
 use crate::base::json;
-use crate::base::json_schema::{reference, resolve};
+use crate::base::json_schema::{member, reference, resolve};
 use crate::plan::Tool;
 
 pub const TYPES: [&str; 7] = [
@@ -151,16 +151,8 @@ impl<'a> Shape<'a> {
 
     /// The values under a key of an object. `None` stands for any key that is not among [`Self::keys`].
     pub fn member(&self, key: Option<&str>) -> Self {
-        let schema_in = |schema: &&'a Value| {
-            let others = || {
-                schema
-                    .get("additionalProperties")
-                    .filter(|_| schema.get("patternProperties").is_none())
-            };
-            key.and_then(|key| schema["properties"].get(key))
-                .or_else(others)
-        };
-        Self::new(self.all.iter().filter_map(schema_in), self.root)
+        let inside = self.all.iter().filter_map(|schema| member(schema, key));
+        Self::new(inside, self.root)
     }
 
     pub fn items(&self) -> Self {

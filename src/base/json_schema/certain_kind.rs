@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::{Kind, reference, resolve};
+use super::{Kind, member, reference, resolve};
 use crate::base::json;
 
 /// Past this, the answer is no.
@@ -61,11 +61,7 @@ impl KindProof<'_> {
         if types.is_some_and(|types| types.iter().all(|name| name != "object")) {
             return true;
         }
-        let others = schema
-            .get("additionalProperties")
-            .filter(|_| schema.get("patternProperties").is_none());
-        let member = schema["properties"].get(key).or(others);
-        member.is_some_and(|member| self.holds(member, rest, depth))
+        member(schema, Some(key)).is_some_and(|inside| self.holds(inside, rest, depth))
     }
 
     fn by_parts(&mut self, schema: &Value, path: &[String], depth: usize) -> bool {

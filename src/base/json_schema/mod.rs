@@ -90,6 +90,14 @@ pub fn children_mut(schema: &mut Value) -> impl Iterator<Item = &mut Value> {
         })
 }
 
+/// The schema that is sure to hold under a key of an object. `None` stands for any key that `properties` lacks.
+pub fn member<'a>(schema: &'a Value, key: Option<&str>) -> Option<&'a Value> {
+    let others = schema
+        .get("additionalProperties")
+        .filter(|_| schema.get("patternProperties").is_none());
+    key.and_then(|key| schema["properties"].get(key)).or(others)
+}
+
 pub fn reference(schema: &Value) -> Option<&str> {
     schema.get("$ref")?.as_str()
 }

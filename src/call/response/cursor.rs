@@ -102,6 +102,12 @@ pub fn starts_with_object(text: &str) -> bool {
     openings.any(|opening| inside.trim_ascii_start().starts_with(opening))
 }
 
+/// Where the first object starts, in a text that need not be JSON.
+pub fn find_object(text: &str) -> Option<usize> {
+    let mut braces = text.match_indices('{').map(|(at, _)| at);
+    braces.find(|at| starts_with_object(&text[*at..]))
+}
+
 /// Each value is JSON text.
 pub fn object_of(members: impl IntoIterator<Item = (String, impl Display)>) -> String {
     let members = members

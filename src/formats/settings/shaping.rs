@@ -242,6 +242,6 @@ fn parse_header_name(text: &str) -> Result<HeaderName, Help> {
 }
 
 fn parse_failure_test(text: &str) -> Result<Query, Help> {
-    crate::base::json::check_query_for_slips(text)?;
+    json::check_query_for_slips(text)?;
     Query::parse_with_variables(text)
 }

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use crate::base::json;
 use crate::call::reply::McpContent;
-use crate::call::response::cursor::{JsonCursor, decoded, is_json, starts_with_object};
+use crate::call::response::cursor::{JsonCursor, decoded, find_object, is_json};
 
 /// How many wrappers may lie around a record.
 const MAX_WRAPPERS: usize = 4;
@@ -33,18 +33,14 @@ fn in_text<T>(
     if rest.starts_with('[') && is_json(rest) {
         return visit(rest);
     }
-    loop {
-        let mut braces = rest.match_indices('{').map(|(at, _)| &rest[at..]);
-        let Some(from_object) = braces.find(|from_brace| starts_with_object(from_brace)) else {
-            return ControlFlow::Continue(());
-        };
-        let Ok(object) = JsonCursor::new(from_object).value() else {
-            return ControlFlow::Continue(());
-        };
+    while let Some(start) = find_object(rest)
+        && let Ok(object) = JsonCursor::new(&rest[start..]).value()
+    {
         visit(object)?;
         inside_wrapper(object, depth, visit)?;
-        rest = &from_object[object.len()..];
+        rest = &rest[start + object.len()..];
     }
+    ControlFlow::Continue(())
 }
 
 fn inside_wrapper<T>(

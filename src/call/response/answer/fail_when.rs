@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use serde_json::Value;
 
-use super::wrapper::WrappedJson;
+use super::wrapper::{WrappedJson, reads_one_of};
 use super::{UpstreamAnswer, copies};
 use crate::base::json::{self, QueryError};
 use crate::plan::FailWhen;
@@ -57,8 +57,7 @@ impl<'a> RejectedReply<'a> {
             if document.starts_with('[') {
                 return paths.iter().any(Vec::is_empty);
             }
-            let mut keys = json::raw_members(document).into_iter();
-            keys.any(|(key, _)| paths.iter().any(|path| path.first() == Some(&key)))
+            reads_one_of(&paths, &json::raw_members(document))
         };
         let found = copies::each(&result.content, &mut |document| {
             let problem = match is_meant(document).then(|| query.holds(document, input)) {

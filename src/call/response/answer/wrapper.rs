@@ -52,18 +52,17 @@ impl<'a> WrappedJson<'a> {
     /// Each document that the query may be about: the text, the wrapper, or the wrapper with the text parsed.
     pub fn documents_for(&self, query: &Query) -> Vec<Cow<'a, str>> {
         let paths = query.paths_read();
-        let reads_one_of = |members: &[(String, &str)]| {
-            let mut keys = members.iter().map(|(key, _)| key);
-            keys.any(|key| paths.iter().any(|path| path.first() == Some(key)))
-        };
-        let reads_wrapper = reads_one_of(&self.members);
+        let reads_wrapper = reads_one_of(&paths, &self.members);
         let reads_everything = paths.iter().any(Vec::is_empty);
         let reads_through_wrapper = paths
             .iter()
             .any(|path| matches!(&path[..], [key, _, ..] if *key == self.key));
 
         let mut documents = Vec::new();
-        if !reads_wrapper || reads_everything || reads_one_of(&json::raw_members(&self.text)) {
+        if !reads_wrapper
+            || reads_everything
+            || reads_one_of(&paths, &json::raw_members(&self.text))
+        {
             documents.push(self.text.clone().into());
         }
         if (reads_wrapper || reads_everything) && !reads_through_wrapper {
@@ -97,6 +96,12 @@ pub fn wrapper_key(answer: &UpstreamAnswer) -> Option<String> {
         [(key, _)] if key == "result" => Some(key.clone()),
         _ => None,
     }
+}
+
+/// Whether one of a query's paths starts at one of these members.
+pub fn reads_one_of(paths: &[Vec<String>], members: &[(String, &str)]) -> bool {
+    let mut keys = members.iter().map(|(key, _)| key);
+    keys.any(|key| paths.iter().any(|path| path.first() == Some(key)))
 }
 
 fn is_meant_as_json(text: &str) -> bool {

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::keep::Keep;
 use crate::base::json;
-use crate::call::response::cursor::{JsonCursor, UnfitJson, decoded, starts_with_object};
+use crate::call::response::cursor::{JsonCursor, UnfitJson, decoded, find_object};
 use crate::plan::{Omit, Trail};
 
 /// How often JSON may lie in a string that lies in JSON. Each level is read once more.
@@ -50,8 +50,7 @@ impl<'a> Walker<'a> {
         let mut out = String::new();
         let mut has_searched_rest = false;
         loop {
-            let mut braces = rest.match_indices('{').map(|(at, _)| at);
-            let start = braces.find(|at| starts_with_object(&rest[*at..]));
+            let start = find_object(rest);
             let (prose, from_object) = rest.split_at(start.unwrap_or(rest.len()));
             let object = JsonCursor::new(from_object).value();
             // Such as the first or the last lines of a file.

@@ -6,13 +6,13 @@ use std::time::SystemTime;
 use serde_json::Value;
 
 use super::request::{
-    CheckedInput, Facts, Prepared, Purpose, Refusal, Request, SourceValues, charge_of, fill,
-    is_asked,
+    Charge, CheckedInput, Facts, Prepared, Purpose, Refusal, Request, SourceValues, charge_of,
+    fill, is_asked,
 };
 use super::sequence::{Invocation, check};
 use crate::base::diagnostic::{listed, quoted};
 use crate::base::reason::Reason;
-use crate::plan::{Condition, McpTool, Moment, Tool};
+use crate::plan::{Condition, Confirm, McpTool, Moment, Quota, Tool};
 
 /// As much of the request as an input makes, and what a call would be refused for.
 pub struct DryRun<'c> {
@@ -26,7 +26,31 @@ pub struct DryRun<'c> {
     /// The conditions that read what is not known.
     pub waiting: Vec<&'c Arc<Condition>>,
     pub ignored_notice: Option<String>,
-    questions_and_costs: Vec<String>,
+    pub questions: Vec<LikelyQuestion<'c>>,
+    /// Those that are known before any look-up.
+    pub charges: Vec<Charge<'c>>,
+}
+
+pub struct LikelyQuestion<'c> {
+    pub confirm: &'c Confirm,
+    /// Otherwise its `unless` reads what is not known.
+    pub is_certain: bool,
+}
+
+impl LikelyQuestion<'_> {
+    fn notice(&self) -> String {
+        let Confirm { message, by, .. } = self.confirm;
+        let person = by.as_ref().map_or("A person".into(), |scope| {
+            format!("A person with the scope {}", quoted(scope))
+        });
+        if self.is_certain {
+            format!("{person} would be asked: {message}")
+        } else {
+            format!(
+                "{person} may be asked, depending on a look-up or the caller's memory: {message}"
+            )
+        }
+    }
 }
 
 impl<'c> DryRun<'c> {
@@ -36,17 +60,23 @@ impl<'c> DryRun<'c> {
         values: SourceValues<'c>,
         lookup_values: &[SourceValues<'_>],
     ) -> Self {
-        let before_sources = Facts::new(Purpose::DryRun, call.caller, call.now);
+        let before_sources = Facts {
+            memory: call.memory,
+            ..Facts::new(Purpose::DryRun, call.caller, call.now)
+        };
         let facts = Facts {
             sources: &values.pins,
             ..before_sources
         };
         let mut refusal = Refusal::default();
         let (inputs, prepared, waiting) = check(call, &facts, &mut refusal);
-        let questions_and_costs = if refusal.is_empty() {
-            questions_and_costs(call, &inputs, facts, &mut refusal)
+        let (questions, charges) = if refusal.is_empty() {
+            (
+                questions(call, &inputs, facts),
+                charges(call, &inputs, facts, &mut refusal),
+            )
         } else {
-            Vec::new()
+            Default::default()
         };
         let mut later = Refusal::default();
         let request = prepared.assemble_anyway(&values, &mut later);
@@ -74,7 +104,8 @@ impl<'c> DryRun<'c> {
             lookups,
             waiting,
             ignored_notice: inputs.notice(),
-            questions_and_costs,
+            questions,
+            charges,
         }
     }
 
@@ -92,6 +123,11 @@ impl<'c> DryRun<'c> {
 
     pub fn into_request(self) -> Result<Request, Refusal> {
         self.refusal.or(self.request)
+    }
+
+    pub fn charge_for(&self, quota: &Quota) -> Option<&Charge<'c>> {
+        let mut charges = self.charges.iter();
+        charges.find(|charge| std::ptr::eq(charge.quota, quota))
     }
 
     /// What comes before the request, and what cannot be checked or filled without sending.
@@ -120,7 +156,16 @@ impl<'c> DryRun<'c> {
                 condition.message
             ));
         }
-        notices.extend(self.questions_and_costs.clone());
+        notices.extend(self.questions.iter().map(LikelyQuestion::notice));
+        for quota in &self.tool.controls.quotas {
+            let rate = quota.rate();
+            notices.push(match self.charge_for(quota) {
+                Some(Charge { cost, .. }) => {
+                    format!("A call would cost {cost} of the quota of {rate}.")
+                }
+                None => format!("A call would count against the quota of {rate}."),
+            });
+        }
         for mark in &self.tool.controls.marks {
             let verb = if mark.when.is_some() { "may" } else { "would" };
             notices.push(format!(
@@ -158,43 +203,41 @@ impl<'c> DryRun<'c> {
     }
 }
 
-/// The questions and the costs, as far as they are known. No count is read.
-fn questions_and_costs(
-    call: Invocation<'_>,
+fn questions<'c>(
+    call: Invocation<'c>,
+    inputs: &CheckedInput<'_>,
+    facts: Facts<'_>,
+) -> Vec<LikelyQuestion<'c>> {
+    let question = |confirm: &'c Confirm| {
+        let is_certain = confirm.unless.iter().all(|it| call.can_run_at_once(it));
+        (!is_certain || is_asked(confirm, inputs, facts)).then_some(LikelyQuestion {
+            confirm,
+            is_certain,
+        })
+    };
+    let confirms = call.tool.controls.confirms.iter();
+    confirms.filter_map(question).collect()
+}
+
+/// No count is read.
+fn charges<'c>(
+    call: Invocation<'c>,
     inputs: &CheckedInput<'_>,
     facts: Facts<'_>,
     refusal: &mut Refusal,
-) -> Vec<String> {
-    let controls = &call.tool.controls;
-    let is_known = |expression: &Arc<Condition>| call.can_run_at_once(expression);
-    let mut notices = Vec::new();
-    for confirm in &controls.confirms {
-        let person = confirm.by.as_ref().map_or("A person".into(), |scope| {
-            format!("A person with the scope {}", quoted(scope))
-        });
-        if !confirm.unless.iter().all(is_known) {
-            notices.push(format!(
-                "{person} may be asked, depending on a look-up or the caller's memory: {}",
-                confirm.message
-            ));
-        } else if is_asked(confirm, inputs, facts) {
-            notices.push(format!("{person} would be asked: {}", confirm.message));
-        }
-    }
-    for quota in &controls.quotas {
-        let rate = quota.rate();
-        if !quota.expressions().all(is_known) {
-            notices.push(format!("A call would count against the quota of {rate}."));
-        } else if let Some(charge) = charge_of(quota, inputs, facts, refusal) {
+) -> Vec<Charge<'c>> {
+    let mut charges = Vec::new();
+    for quota in &call.tool.controls.quotas {
+        if quota.expressions().all(|it| call.can_run_at_once(it))
+            && let Some(charge) = charge_of(quota, inputs, facts, refusal)
+        {
             if charge.cost > quota.limit {
+                let rate = quota.rate();
                 let message = format!("The call costs more than the whole quota of {rate}.");
                 refusal.deny_by(Reason::Quota, quota.to_string(), message);
             }
-            notices.push(format!(
-                "A call would cost {} of the quota of {rate}.",
-                charge.cost
-            ));
+            charges.push(charge);
         }
     }
-    notices
+    charges
 }

@@ -56,16 +56,12 @@ impl Ledger {
     pub fn spend(&mut self, demand: Demand, now: u64) -> Result<(), Shortfall> {
         self.0.retain(|slot| slot.expires > now && slot.amount > 0);
         self.0.sort_by_key(|slot| slot.expires);
-        let used = self
-            .0
-            .iter()
-            .fold(0, |sum: u64, slot| sum.saturating_add(slot.amount));
-        let left = demand.limit.saturating_sub(used);
+        let left = self.left(demand, now);
         if demand.cost > left {
             return Err(Shortfall {
                 left: Amount(left),
                 wait: self
-                    .room_at(used, demand)
+                    .room_at(self.used(now), demand)
                     .map(|time| Duration::from_millis(time - now)),
             });
         }
@@ -83,6 +79,15 @@ impl Ledger {
             }),
         }
         Ok(())
+    }
+
+    pub fn left(&self, demand: Demand, now: u64) -> u64 {
+        demand.limit.saturating_sub(self.used(now))
+    }
+
+    fn used(&self, now: u64) -> u64 {
+        let counting = self.0.iter().filter(|slot| slot.expires > now);
+        counting.fold(0, |sum, slot| sum.saturating_add(slot.amount))
     }
 
     pub fn refund(&mut self, demand: Demand, spent_at: u64) {

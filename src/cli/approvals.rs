@@ -7,13 +7,14 @@ use serde_json::json;
 
 use super::options::StateArgs;
 use super::print::{self, OutputFormat};
-use super::{Exit, block_on, exit, prompt};
+use super::{Exit, block_on, browser, exit, prompt};
 use crate::base::diagnostic::quoted;
 use crate::call::caller::Caller;
 use crate::runtime::approvals::{
     Approval, Approvals, Decision, ShownApproval, Undecidable, Verdict,
 };
 use crate::runtime::state::States;
+use crate::server::LocalInbox;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -25,6 +26,9 @@ pub struct ListArgs {
     /// Ask about each as it comes, until Ctrl-C
     #[arg(long, conflicts_with = "output")]
     watch: bool,
+    /// Decide in a browser, until Ctrl-C
+    #[arg(long, conflicts_with_all = ["output", "watch"])]
+    open: bool,
     #[command(flatten)]
     state: StateArgs,
 }
@@ -72,6 +76,9 @@ pub fn list(args: &ListArgs) -> Result<(), Exit> {
     with_approvals(&args.state, async |approvals| {
         if args.watch {
             return watch(approvals).await;
+        }
+        if args.open {
+            return open_inbox(approvals).await;
         }
         let mut shown = Vec::new();
         for approval in approvals.all().await? {
@@ -121,6 +128,20 @@ pub fn deny(args: &DenyArgs) -> Result<(), Exit> {
         let approval = find(approvals, &args.id).await?;
         decide(approvals, &approval, Verdict::Deny, args.reason.clone()).await
     })
+}
+
+async fn open_inbox(approvals: &Approvals) -> Result<(), Exit> {
+    let cannot_listen = |error| Exit::usage(format!("cannot listen on loopback: {error}"));
+    let inbox = LocalInbox::bind().await.map_err(cannot_listen)?;
+    let url = inbox.url().map_err(cannot_listen)?;
+    print::note(&format!(
+        "Whoever opens this address can decide the approvals in {}, until Ctrl-C:",
+        approvals.0.place()
+    ));
+    print::line(&url)?;
+    browser::open_from_terminal(url);
+    inbox.serve(approvals.clone()).await;
+    Ok(())
 }
 
 async fn watch(approvals: &Approvals) -> Result<(), Exit> {

@@ -56,8 +56,8 @@ impl Browser {
     ) -> Result<(), Exit> {
         let login = Login::start(oauth, redirect.url).await?;
         print::note(&format!("To log in, open this address:\n\n{}\n", login.url));
-        if self.opens && std::io::stderr().is_terminal() {
-            open_browser(&login.url);
+        if self.opens {
+            open_from_terminal(login.url.to_string());
         }
         let answer = wait_for_browser(redirect.listener, &login.state);
         let Ok(answer) = tokio::time::timeout(self.timeout, answer).await else {
@@ -78,10 +78,11 @@ impl Browser {
 }
 
 /// If this fails, the user has the address.
-fn open_browser(url: &Url) {
-    let url = url.to_string();
-    // Some launchers wait, and the browser's answer must be heard meanwhile.
-    std::thread::spawn(move || open::that_detached(url));
+pub fn open_from_terminal(url: String) {
+    if std::io::stderr().is_terminal() {
+        // Some launchers wait, and the browser must be heard meanwhile.
+        std::thread::spawn(move || open::that_detached(url));
+    }
 }
 
 /// The query of the first request that has this login's state. Any page could send others.

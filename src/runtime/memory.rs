@@ -73,21 +73,20 @@ fn store(records: &mut Records, entries: &[Entry]) -> Result<(), DamagedRecord> 
 impl CallerMemory {
     /// Also renews it, as every call does.
     pub async fn recall(&self, tool: &Tool) -> Result<Recollection, StateError> {
-        let names =
-            IndexSet::<_>::from_iter(tool.names_read_in(Condition::SEEN).map(|(_, name)| name));
-        let (marks, mut lists) = self
-            .read(names.iter().map(|name| self.list_key(name)).collect())
-            .await?;
-        Ok(Recollection::new(tool, &marks, |name| {
-            let list = names
-                .get_index_of(name)
-                .and_then(|position| lists.get_mut(position));
-            list.map(std::mem::take).unwrap_or_default()
-        }))
+        let (_, recollection) = self.read_for(tool, Access::Write).await?;
+        Ok(recollection)
+    }
+
+    /// With all of the caller's marks. It renews nothing, and makes no state.
+    pub async fn peek(&self, tool: &Tool) -> Result<(Vec<String>, Recollection), StateError> {
+        if self.state.is_absent() {
+            return Ok((Vec::new(), Recollection::new(tool, &[], |_| HashSet::new())));
+        }
+        self.read_for(tool, Access::Read).await
     }
 
     pub async fn renew(&self) -> Result<(), StateError> {
-        self.read(Vec::new()).await.map(drop)
+        self.read(Vec::new(), Access::Write).await.map(drop)
     }
 
     /// `false` if there is no room, and then nothing is stored.
@@ -128,9 +127,28 @@ impl CallerMemory {
         self.state.run(access, keys, step).await
     }
 
+    async fn read_for(
+        &self,
+        tool: &Tool,
+        access: Access,
+    ) -> Result<(Vec<String>, Recollection), StateError> {
+        let names =
+            IndexSet::<_>::from_iter(tool.names_read_in(Condition::SEEN).map(|(_, name)| name));
+        let list_keys = names.iter().map(|name| self.list_key(name)).collect();
+        let (marks, mut lists) = self.read(list_keys, access).await?;
+        let recollection = Recollection::new(tool, &marks, |name| {
+            let list = names
+                .get_index_of(name)
+                .and_then(|position| lists.get_mut(position));
+            list.map(std::mem::take).unwrap_or_default()
+        });
+        Ok((marks, recollection))
+    }
+
     async fn read(
         &self,
         list_keys: Vec<String>,
+        access: Access,
     ) -> Result<(Vec<String>, Vec<HashSet<ValueDigest>>), StateError> {
         let keys = [vec![caller_key(&self.caller)], list_keys.clone()].concat();
         let memory = self.clone();
@@ -147,12 +165,12 @@ impl CallerMemory {
                 .zip(&list_keys)
                 .map(|(position, key)| list_at(records, position, key, &entries));
             let found = (marks.collect(), lists.collect::<Result<_, _>>()?);
-            if !entries.is_empty() {
+            if access != Access::Read && !entries.is_empty() {
                 store(records, &entries)?;
             }
             Ok(found)
         };
-        self.state.run(Access::Write, keys, step).await
+        self.state.run(access, keys, step).await
     }
 
     /// Only the same source with another value hides an entry.

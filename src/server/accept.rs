@@ -1,9 +1,10 @@
-//! The one accept loop, for the server, for `login` and for the demo's upstream.
+//! The one accept loop, for the server, for `login`, for `approvals --open` and for the demo's upstream.
 
 use std::convert::Infallible;
 use std::io;
 use std::time::Duration;
 
+use bytes::Bytes;
 use futures_util::FutureExt;
 use hyper::body::{Body, Incoming};
 use hyper::server::conn::http1;
@@ -15,6 +16,7 @@ use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use super::local_user::OtherUser;
 use crate::runtime::workers::Workers;
 
 /// How long a client may take to send a request's head, or stall in reading an answer.
@@ -91,7 +93,7 @@ pub async fn serve_connection<Answer, B>(
     }
 }
 
-pub type PlainResponse = http::Response<http_body_util::Full<bytes::Bytes>>;
+pub type PlainResponse = http::Response<http_body_util::Full<Bytes>>;
 
 /// For a small server on loopback, which needs no TLS and no limit on connections.
 pub async fn serve_plain<Answer>(
@@ -101,11 +103,38 @@ pub async fn serve_plain<Answer>(
 ) where
     Answer: Future<Output = PlainResponse> + Send + 'static,
 {
+    serve_if(listener, stop, |_| true, answer).await;
+}
+
+/// The same, but it hangs up on the machine's other users, who may have read its address on a command line.
+pub async fn serve_for_own_user<Answer, B>(
+    listener: TcpListener,
+    stop: CancellationToken,
+    answer: impl Fn(http::Request<Incoming>) -> Answer + Clone + Send + Sync + 'static,
+) where
+    Answer: Future<Output = http::Response<B>> + Send + 'static,
+    B: Body<Data = Bytes, Error = Infallible> + Send + 'static,
+{
+    let is_own_user = |stream: &TcpStream| OtherUser::at_end_of(stream).is_none();
+    serve_if(listener, stop, is_own_user, answer).await;
+}
+
+async fn serve_if<Answer, B>(
+    listener: TcpListener,
+    stop: CancellationToken,
+    is_welcome: fn(&TcpStream) -> bool,
+    answer: impl Fn(http::Request<Incoming>) -> Answer + Clone + Send + Sync + 'static,
+) where
+    Answer: Future<Output = http::Response<B>> + Send + 'static,
+    B: Body<Data = Bytes, Error = Infallible> + Send + 'static,
+{
     let admit = |stream| {
         let stop = stop.clone();
         let answer = answer.clone();
         std::future::ready(async move {
-            serve_connection(stream, DEFAULT_CLIENT_TIMEOUT, &stop, answer).await
+            if is_welcome(&stream) {
+                serve_connection(stream, DEFAULT_CLIENT_TIMEOUT, &stop, answer).await;
+            }
         })
     };
     run(

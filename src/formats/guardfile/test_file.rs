@@ -276,7 +276,7 @@ fn read_headers(parent: &mut Reader<'_>, key: &'static str) -> HeaderMap {
         };
         match (
             HeaderName::try_from(name.value),
-            HeaderValue::try_from(text.value),
+            HeaderValue::from_bytes(text.value.as_bytes()),
         ) {
             (Ok(name), Ok(value)) => {
                 headers.append(name, value);

@@ -19,6 +19,7 @@ const CALLERS_KEY: &str = "approval-callers";
 /// Each with the time at which their last approval expires.
 type Callers = BTreeMap<String, u64>;
 
+#[derive(Clone)]
 pub struct Approvals(pub State);
 
 /// What a call finds.

@@ -1,5 +1,6 @@
 //! Reads the values that a definition only points to, and keeps them out of sight.
 
+mod at_hand;
 mod base_url;
 mod clients;
 mod errors;
@@ -10,6 +11,7 @@ mod signing;
 mod source;
 mod values;
 
+pub use at_hand::check_at_hand;
 pub use base_url::read as read_base_url;
 pub use clients::Clients;
 pub use known::KnownSecrets;

@@ -54,7 +54,7 @@ pub struct Gateway {
     /// Work that no call waits for, but the end of the process does.
     pub(super) background: TaskTracker,
     /// Where approvals can be decided over HTTP, if anywhere.
-    pub approvals_url: OnceLock<String>,
+    pub inbox_url: OnceLock<String>,
     pub metrics: metrics::Metrics,
     pub options: GatewayOptions,
 }
@@ -72,7 +72,7 @@ impl Gateway {
             states: States::new(options.state.clone()),
             renewals: Mutex::default(),
             background: TaskTracker::new(),
-            approvals_url: OnceLock::new(),
+            inbox_url: OnceLock::new(),
             metrics: metrics::Metrics::default(),
             options,
         }

@@ -9,7 +9,7 @@ use http::header::{CONTENT_TYPE, EXPECT};
 use http::request::Parts;
 use http::{HeaderName, HeaderValue, StatusCode};
 use http_body_util::combinators::UnsyncBoxBody;
-use http_body_util::{BodyExt, Full};
+use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::{Body, Incoming};
 use tokio::time::Instant;
 
@@ -19,6 +19,9 @@ use crate::call::outcome::{CallError, ErrorKind};
 use crate::call::request;
 use crate::runtime::gateway::offload::MAX_LIGHT_BYTES;
 use crate::runtime::gateway::{MemoryReservation, MemoryUse, footprint};
+use crate::server::accept::DEFAULT_CLIENT_TIMEOUT;
+
+const TOO_SLOW: &str = "it came too slowly (--client-timeout)";
 
 pub type HttpRequest = http::Request<Incoming>;
 pub type HttpResponse = http::Response<UnsyncBoxBody<Bytes, Infallible>>;
@@ -59,6 +62,19 @@ pub async fn read(
     Err(refusal)
 }
 
+/// For a body that is no tool's input, and is too small to count against the memory limit.
+pub async fn read_small(request: HttpRequest) -> Result<Bytes, CallError> {
+    const LIMIT: usize = 64 * 1024;
+    let timeout = request.extensions().get();
+    let timeout = timeout.map_or(DEFAULT_CLIENT_TIMEOUT, |BodyTimeout(timeout)| *timeout);
+    let reading = Limited::new(request.into_body(), LIMIT).collect();
+    match tokio::time::timeout(timeout, reading).await {
+        Ok(Ok(collected)) => Ok(collected.to_bytes()),
+        Ok(Err(cause)) => Err(unreadable(&cause)),
+        Err(_) => Err(unreadable(&TOO_SLOW)),
+    }
+}
+
 /// A client that is still sending would see a reset, and never the refusal.
 pub async fn discard(mut body: Incoming) {
     const DISCARD_TIMEOUT: Duration = Duration::from_secs(5);
@@ -80,9 +96,7 @@ async fn collect(
     let mut bytes = Vec::with_capacity(body.size_hint().lower() as usize);
     loop {
         let frame = tokio::time::timeout_at(started + timeout, body.frame()).await;
-        let Some(frame) =
-            frame.map_err(|_| unreadable(&"it came too slowly (--client-timeout)"))?
-        else {
+        let Some(frame) = frame.map_err(|_| unreadable(&TOO_SLOW))? else {
             return Ok(Some(bytes));
         };
         let Ok(chunk) = frame.map_err(|error| unreadable(&error))?.into_data() else {

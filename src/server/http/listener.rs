@@ -15,9 +15,9 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::body::{BodyTimeout, HttpRequest};
-use super::local_user::OtherUser;
 use super::routes::{HttpOptions, Routes};
 use crate::runtime::workers::Workers;
+use crate::server::local_user::OtherUser;
 use crate::server::{Handler, accept};
 
 /// How many connections past the limit are being told so at one time. More wait to be accepted.
@@ -45,8 +45,8 @@ impl HttpServer {
             listener: TcpListener::bind(address).await?,
             routes: Arc::new(Routes::new(handler, options)),
         };
-        if let Some(url) = server.routes.options.approvals_url(&server.url()?) {
-            let _ = server.routes.handler.gateway.approvals_url.set(url);
+        if let Some(url) = server.routes.options.inbox_url(&server.url()?) {
+            let _ = server.routes.handler.gateway.inbox_url.set(url);
         }
         Ok(server)
     }

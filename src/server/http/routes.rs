@@ -8,14 +8,15 @@ use http::{Method, StatusCode};
 use super::access::Access;
 use super::body::{self, HttpRequest, HttpResponse, plain};
 use super::hosts::{self, Hosts};
-use super::local_user::OtherUser;
 use super::once::{self, SpentIds};
 use super::public_url::{METADATA_PATH, PublicUrl};
-use super::{api, approvals, mcp, ui};
+use super::{api, approvals, inbox, mcp, page, ui};
 use crate::call::caller::Identity;
 use crate::runtime::gateway::offload;
 use crate::server::caller::caller_of;
+use crate::server::local_user::OtherUser;
 use crate::server::mcp::step_up::NeededScopes;
+use crate::server::pages::WORKBENCH;
 use crate::server::{Handler, openapi};
 
 pub struct HttpOptions {
@@ -34,10 +35,10 @@ impl HttpOptions {
     }
 
     /// `None` if nobody could decide there. `own_url` is the listener's.
-    pub fn approvals_url(&self, own_url: &str) -> Option<String> {
+    pub fn inbox_url(&self, own_url: &str) -> Option<String> {
         let public = self.access.public_url.as_ref();
         let origin = public.map_or(own_url.into(), PublicUrl::origin);
-        (!self.access.is_open()).then(|| format!("{origin}{}{}", self.prefix(), approvals::PATH))
+        (!self.access.is_open()).then(|| format!("{origin}{}{}", self.prefix(), inbox::PATH))
     }
 
     fn prefix(&self) -> &str {
@@ -138,9 +139,8 @@ impl Routes {
     ) -> Option<HttpResponse> {
         match (request.method(), request.uri().path()) {
             (&Method::GET | &Method::HEAD, "/healthz") => Some(plain(StatusCode::OK, "ok\n")),
-            // A browser sends no token for a script.
             (&Method::GET, path) if self.options.has_ui && path.starts_with(ui::MODULES) => {
-                Some(ui::module(path))
+                Some(page::module(&WORKBENCH, &path[ui::MODULES.len()..]))
             }
             (&Method::OPTIONS, _) if is_from_allowed_page => {
                 Some(plain(StatusCode::NO_CONTENT, ""))
@@ -155,7 +155,7 @@ impl Routes {
                     api::error(StatusCode::NOT_FOUND, "This server has no OAuth issuer.")
                 }))
             }
-            _ => None,
+            _ => inbox::file_for(request),
         }
     }
 
@@ -204,7 +204,7 @@ impl Routes {
                     self.handler.gateway.metrics.unauthorized.inc();
                 }
                 return if is_page {
-                    ui::page(Some(&response))
+                    page::document(&WORKBENCH, Some(&response))
                 } else {
                     *response
                 };
@@ -237,12 +237,12 @@ impl Routes {
     async fn route(&self, request: HttpRequest, is_page: bool) -> HttpResponse {
         match (request.method(), request.uri().path()) {
             (_, "/mcp" | "/mcp/") => Box::pin(self.answer_mcp(request)).await,
-            _ if is_page => ui::page(None),
+            _ if is_page => page::document(&WORKBENCH, None),
             (_, path) if self.options.has_ui && path.starts_with("/ui/") => {
                 Box::pin(ui::answer(&self.handler, &self.options.access, request)).await
             }
             (_, path) if approvals::is_route(path) => {
-                Box::pin(approvals::answer(
+                Box::pin(approvals::answer_caller(
                     &self.handler.gateway,
                     self.options.access.is_open(),
                     request,

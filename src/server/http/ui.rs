@@ -2,19 +2,13 @@
 
 use std::sync::Arc;
 
-use data_encoding::HEXLOWER;
 use futures_util::StreamExt;
-use http::header::{
-    CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY, WWW_AUTHENTICATE,
-    X_CONTENT_TYPE_OPTIONS,
-};
 use http::{Method, StatusCode};
 use serde_json::json;
 
 use super::access::Access;
 use super::api;
 use super::body::{self, HttpRequest, HttpResponse};
-use crate::base::random;
 use crate::call::outcome::{CallError, ErrorKind};
 use crate::review;
 use crate::runtime::gateway::{Gateway, InputText, MemoryUse, footprint, offload};
@@ -23,42 +17,6 @@ use crate::server::caller::caller_of;
 use crate::server::{Handler, workbench};
 
 pub const MODULES: &str = "/ui/page/";
-
-/// The page holds no data. With a `refusal` it keeps that status, and asks for a token.
-pub fn page(refusal: Option<&HttpResponse>) -> HttpResponse {
-    let page = workbench::page(&HEXLOWER.encode(&random::bytes::<16>()));
-    let mut response = body::respond(
-        refusal.map_or(StatusCode::OK, HttpResponse::status),
-        "text/html; charset=utf-8",
-        page.html,
-    );
-    if let Some(refusal) = refusal
-        && let Some(challenge) = refusal.headers().get(WWW_AUTHENTICATE)
-    {
-        response = body::with_header(response, WWW_AUTHENTICATE, challenge);
-    }
-    let headers = [
-        (
-            CONTENT_SECURITY_POLICY,
-            page.content_security_policy.as_str(),
-        ),
-        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        (REFERRER_POLICY, "same-origin"),
-        (CACHE_CONTROL, "no-store"),
-    ];
-    for (name, value) in headers {
-        response = body::with_header(response, name, value);
-    }
-    response
-}
-
-pub fn module(path: &str) -> HttpResponse {
-    let Some(text) = path.strip_prefix(MODULES).and_then(workbench::module) else {
-        return api::error(StatusCode::NOT_FOUND, "No such route.");
-    };
-    let response = body::respond(StatusCode::OK, "text/javascript; charset=utf-8", text);
-    body::with_header(response, CACHE_CONTROL, "no-cache")
-}
 
 pub async fn answer(handler: &Handler, access: &Access, request: HttpRequest) -> HttpResponse {
     // A stream can outlive its caller's token, so it never quotes the file.
@@ -120,7 +78,7 @@ async fn data(gateway: Arc<Gateway>, request: HttpRequest) -> Result<HttpRespons
             }
             (Method::POST, ["preview", name]) => {
                 let (service, tool) = catalog.find(name, &caller)?;
-                workbench::preview(service, tool, &input.value?, &caller).await
+                workbench::preview(&gateway, service, tool, &input.value?, &caller).await
             }
             _ => return Err(CallError::new(ErrorKind::NoSuchTool, "No such route.")),
         };

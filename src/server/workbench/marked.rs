@@ -1,8 +1,10 @@
 //! Text in stretches that each say where they come from.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
-use crate::plan::{Binding, Credential, Hole, Source, SourcedPin, Sources};
+use crate::plan::{Binding, Credential, Hole, Source, SourcedPin, Sources, Template};
 
 #[derive(Serialize)]
 pub struct Stretch {
@@ -19,20 +21,16 @@ pub struct Marked(pub Vec<Stretch>);
 
 impl Marked {
     pub fn push(&mut self, text: &str, binding: Option<&Binding>) {
-        let source = match binding {
-            None => "fixed",
-            Some(binding) if binding.input().is_some() => "caller",
-            Some(binding) if binding.is_credential() => "credential",
-            Some(binding) if binding.input_names().is_empty() => "pinned",
-            Some(_) => "mixed",
-        };
         let secret = binding.filter(|binding| binding.is_secret());
+        let source = binding.map_or("fixed", source_of);
         self.push_from(text, source, secret.and_then(variable_for));
     }
 
     /// For a key of the body under which several bindings merge.
-    pub fn push_mixed(&mut self, text: &str) {
-        self.push_from(text, "mixed", None);
+    pub fn push_merged(&mut self, text: &str, bindings: &[&Binding]) {
+        let sources = BTreeSet::from_iter(bindings.iter().copied().map(source_of));
+        let only = sources.first().filter(|_| sources.len() == 1);
+        self.push_from(text, only.copied().unwrap_or("mixed"), None);
     }
 
     fn push_from(&mut self, text: &str, source: &'static str, variable: Option<String>) {
@@ -44,6 +42,29 @@ impl Marked {
                 variable,
             }),
         }
+    }
+}
+
+fn source_of(binding: &Binding) -> &'static str {
+    let mut has_other_values = false;
+    binding.value.walk(&mut |part| {
+        has_other_values |= match part {
+            Template::Fixed(_) => true,
+            Template::Hole(hole) => !matches!(
+                hole.value,
+                Hole::OwnInput(_) | Hole::Input(_) | Hole::Each(_) | Hole::Base64(_)
+            ),
+            Template::Object(_) | Template::List(_) | Template::When { .. } => false,
+        };
+    });
+    if binding.is_credential() {
+        "credential"
+    } else if !has_other_values {
+        "caller"
+    } else if binding.input_names().is_empty() {
+        "pinned"
+    } else {
+        "mixed"
     }
 }
 

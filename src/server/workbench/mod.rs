@@ -2,12 +2,11 @@
 
 mod copies;
 mod curl;
-mod document;
 mod marked;
+mod outlook;
 mod overview;
 mod preview;
 mod shell;
 
-pub use document::{module, page};
 pub use overview::{state, tools, without_source};
 pub use preview::preview;

@@ -7,16 +7,27 @@ use serde_json::{Value, json};
 use super::copies::{self, Copied};
 use super::curl::curl;
 use super::marked::{Header, Marked};
+use super::outlook::Outlook;
 use crate::base::json;
 use crate::base::reason::Reason;
 use crate::call::caller::Caller;
 use crate::call::dry_run::DryRun;
+use crate::call::memory::Recollection;
 use crate::call::request::{Prepared, Refusal, Request, SourceValues};
 use crate::plan::{Format, Moment, Place, Tool};
-use crate::runtime::gateway::{self, Service};
+use crate::runtime::gateway::{self, Gateway, Service};
 
-pub async fn preview(service: &Service, tool: &Tool, input: &Value, caller: &Caller) -> Value {
-    let dry_run = gateway::dry_run(tool, input, caller).await;
+pub async fn preview(
+    gateway: &Gateway,
+    service: &Service,
+    tool: &Tool,
+    input: &Value,
+    caller: &Caller,
+) -> Value {
+    let mut outlook = Outlook::of_caller(gateway, service, tool, caller).await;
+    let memory = outlook.memory.take();
+    let dry_run = gateway::dry_run(tool, input, caller, memory.as_ref()).await;
+    outlook.add_call(gateway, service, tool, &dry_run).await;
     let DryRun {
         prepared,
         values,
@@ -51,9 +62,9 @@ pub async fn preview(service: &Service, tool: &Tool, input: &Value, caller: &Cal
         "dropped": dropped,
         "notices": dry_run.notices(),
         "problems": refusal.problems,
-        "confirm": !tool.controls.confirms.is_empty(),
+        "outlook": outlook,
     });
-    shown["conditions"] = verdicts(tool, input, caller).await.into();
+    shown["conditions"] = verdicts(tool, input, caller, memory.as_ref()).await.into();
     let offers = [
         ("curl", curl(&service.plan, tool, &dry_run, &url, &headers)),
         ("command", copies::tenon_call(service, tool, input)),
@@ -74,17 +85,24 @@ pub async fn preview(service: &Service, tool: &Tool, input: &Value, caller: &Cal
 }
 
 /// Each condition is tried alone, since a refusal names only its message, which two may share.
-async fn verdicts(tool: &Tool, input: &Value, caller: &Caller) -> Vec<Value> {
+async fn verdicts(
+    tool: &Tool,
+    input: &Value,
+    caller: &Caller,
+    memory: Option<&Recollection>,
+) -> Vec<Value> {
     let mut verdicts = Vec::new();
     for condition in &tool.controls.conditions {
         let alone = tool.changed(|tool| {
-            tool.controls
+            let controls = &mut tool.controls;
+            controls
                 .conditions
-                .retain(|other| Arc::ptr_eq(other, condition))
+                .retain(|other| Arc::ptr_eq(other, condition));
+            controls.quotas.clear();
         });
         let DryRun {
             waiting, refusal, ..
-        } = gateway::dry_run(&alone, input, caller).await;
+        } = gateway::dry_run(&alone, input, caller, memory).await;
         let verdict = match refusal.problems.first() {
             Some(problem) if problem.rule == Reason::Require => "fails",
             Some(_) => "not reached",
@@ -163,16 +181,14 @@ fn mark_body(tool: &Tool, body: &[u8]) -> Marked {
     for (key, piece) in pieces {
         let range = json::range_in(&text, piece);
         marked.push(&text[shown..range.start], None);
-        match owner(&key) {
-            Some(binding)
-                if in_body()
-                    .filter(|other| other.name() == binding.name())
-                    .count()
-                    > 1 =>
-            {
-                marked.push_mixed(piece)
-            }
-            binding => marked.push(piece, binding),
+        let owner = owner(&key);
+        let merged = Vec::from_iter(
+            in_body().filter(|other| owner.is_some_and(|owner| other.name() == owner.name())),
+        );
+        if merged.len() > 1 {
+            marked.push_merged(piece, &merged);
+        } else {
+            marked.push(piece, owner);
         }
         shown = range.end;
     }

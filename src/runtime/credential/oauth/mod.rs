@@ -9,6 +9,7 @@ mod stored;
 mod tokens;
 
 pub use discovery::{AuthorizationServer, DiscoveryError};
+pub use exchange::SubjectToken;
 pub use login::Login;
 pub use registration::register;
 pub use tokens::Tokens;

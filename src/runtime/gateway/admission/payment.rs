@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use crate::call::ledger::{Demand, Ledger, Shortfall};
 use crate::call::outcome::CallError;
 use crate::call::request::Charge;
-use crate::plan::Tool;
+use crate::plan::{Amount, Tool};
 use crate::runtime::gateway::digest;
 use crate::runtime::state::{Access, DamagedRecord, Records, State};
 
@@ -71,6 +71,23 @@ impl<'c> Payment<'c> {
     /// Spends nothing.
     pub async fn check_room(&self) -> Result<(), CallError> {
         self.book(Access::Read).await.map(drop)
+    }
+
+    /// What is left of the quota that has the least.
+    pub async fn balance(&self) -> Result<Option<Amount>, CallError> {
+        let demands = self.demands();
+        let step = move |records: &mut Records| {
+            let mut balances = Vec::new();
+            for (position, demand) in demands.iter().enumerate() {
+                balances.push(records.get::<Ledger>(position)?.left(*demand, records.now));
+            }
+            Ok(balances.into_iter().min())
+        };
+        let balance = self
+            .state
+            .run(Access::Read, self.keys.clone(), step)
+            .await?;
+        Ok(balance.map(Amount))
     }
 
     pub fn is_due(&self) -> bool {

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::call::caller::Caller;
 use crate::call::dry_run::DryRun;
+use crate::call::memory::Recollection;
 use crate::call::outcome::CallError;
 use crate::call::request::Request;
 use crate::call::sequence::Invocation;
@@ -20,7 +21,12 @@ pub struct ShownRequest {
     pub notices: Vec<String>,
 }
 
-pub async fn dry_run<'c>(tool: &'c Tool, input: &'c Value, caller: &'c Caller) -> DryRun<'c> {
+pub async fn dry_run<'c>(
+    tool: &'c Tool,
+    input: &'c Value,
+    caller: &'c Caller,
+    memory: Option<&'c Recollection>,
+) -> DryRun<'c> {
     let mut lookup_values = Vec::new();
     for lookup in &tool.lookups {
         lookup_values.push(resolve_masked(&lookup.request, caller).await);
@@ -30,7 +36,7 @@ pub async fn dry_run<'c>(tool: &'c Tool, input: &'c Value, caller: &'c Caller) -
         input,
         caller: Some(&caller.identity),
         now: SystemTime::now(),
-        memory: None,
+        memory,
     };
     DryRun::new(
         call,
@@ -62,7 +68,7 @@ impl Gateway {
         let input = input?;
         let catalog = self.catalog();
         let (_, tool) = catalog.find(name, caller)?;
-        let dry_run = dry_run(tool, &input, caller).await;
+        let dry_run = dry_run(tool, &input, caller, None).await;
         let mut notices = Vec::from_iter(dry_run.ignored_notice.clone());
         notices.extend(dry_run.notices());
         Ok(ShownRequest {

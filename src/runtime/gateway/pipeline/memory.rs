@@ -4,13 +4,15 @@ use data_encoding::HEXLOWER;
 use tokio::time::Instant;
 
 use crate::base::reason::Reason;
+use crate::call::caller::Caller;
 use crate::call::memory::{Lessons, Recollection};
 use crate::call::outcome::CallError;
 use crate::plan::Tool;
 use crate::runtime::credential;
 use crate::runtime::gateway::context::CallContext;
-use crate::runtime::gateway::{Service, digest};
+use crate::runtime::gateway::{Gateway, Service, digest};
 use crate::runtime::memory::{CallerMemory, MAX_ENTRIES, RENEWALS_PER_IDLE, Split};
+use crate::runtime::state::StateError;
 
 /// Past this many, all are forgotten, which costs each one more renewal.
 const MAX_NOTED_RENEWALS: usize = 10_000;
@@ -23,22 +25,7 @@ pub async fn recall(
     service: &Service,
     tool: &Tool,
 ) -> Result<Option<(CallerMemory, Recollection)>, CallError> {
-    let caller = &context.call.caller;
-    let mut split = None;
-    if let Some(source) = service.plan.memory.split_by() {
-        let value = credential::read(source, caller).await?;
-        split = Some(Split {
-            source: source.to_string(),
-            value: HEXLOWER.encode(&digest::of_parts([value])[..16]),
-        });
-    }
-    let memory = context.gateway.state().await.map(|state| CallerMemory {
-        state,
-        caller: caller.name().into(),
-        file: source_of_values(service, tool),
-        split,
-        idle: service.plan.memory.idle_time(),
-    });
+    let memory = memory_of(&context.gateway, service, tool, &context.call.caller).await?;
     if !tool.uses_memory() {
         if let Ok(memory) = memory {
             renew_in_background(context, memory);
@@ -48,6 +35,49 @@ pub async fn recall(
     let memory = memory?;
     let recollection = context.without_slot(memory.recall(tool)).await?;
     Ok(Some((memory, recollection)))
+}
+
+impl Gateway {
+    /// The caller's marks, and what the tool would recall. `None` if there is no memory to show.
+    pub async fn peek_memory(
+        &self,
+        service: &Service,
+        tool: &Tool,
+        caller: &Caller,
+    ) -> Result<Option<(Vec<String>, Recollection)>, CallError> {
+        if self.catalog().shortest_idle.is_none() {
+            return Ok(None);
+        }
+        let memory = memory_of(self, service, tool, caller).await?;
+        match async { memory?.peek(tool).await }.await {
+            Err(_) if !tool.uses_memory() => Ok(None),
+            peeked => Ok(Some(peeked?)),
+        }
+    }
+}
+
+/// The outer error refuses any call. The inner one refuses only a tool that uses memory.
+async fn memory_of(
+    gateway: &Gateway,
+    service: &Service,
+    tool: &Tool,
+    caller: &Caller,
+) -> Result<Result<CallerMemory, StateError>, CallError> {
+    let mut split = None;
+    if let Some(source) = service.plan.memory.split_by() {
+        let value = credential::read(source, caller).await?;
+        split = Some(Split {
+            source: source.to_string(),
+            value: HEXLOWER.encode(&digest::of_parts([value])[..16]),
+        });
+    }
+    Ok(gateway.state().await.map(|state| CallerMemory {
+        state,
+        caller: caller.name().into(),
+        file: source_of_values(service, tool),
+        split,
+        idle: service.plan.memory.idle_time(),
+    }))
 }
 
 /// Values end with the rules that gave them, so that mending a `remember` revokes what it let in.

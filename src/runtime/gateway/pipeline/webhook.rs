@@ -26,20 +26,20 @@ pub async fn notify(
     let Some(url) = &service.plan.approvals.notify else {
         return Ok(());
     };
-    let text = text_for(approval, context.gateway.approvals_url.get());
+    let text = text_for(approval, context.gateway.inbox_url.get());
     let timeout = TIMEOUT.min(context.deadline().saturating_duration_since(Instant::now()) / 2);
     let posted = tokio::time::timeout(timeout, post(url, &text)).await;
     posted.unwrap_or_else(|_| Err("it did not answer in time".into()))
 }
 
-fn text_for(approval: &Approval, route: Option<&String>) -> String {
+fn text_for(approval: &Approval, inbox_url: Option<&String>) -> String {
     let Approval {
         id, tool, message, ..
     } = approval;
     let (caller, server) = (as_code(&approval.caller), as_code(&approval.server));
-    let route = route.map_or(String::new(), |url| format!(", or with POST {url}/{id}"));
+    let at_inbox = inbox_url.map_or(String::new(), |url| format!("at {url}#id={id} or "));
     format!(
-        "{caller} asks to call `{tool}` on {server}: {message}\nSee the request and decide with `tenon approve {id}` or `tenon deny {id}`{route}"
+        "{caller} asks to call `{tool}` on {server}: {message}\nSee the request and decide {at_inbox}with `tenon approve {id}` or `tenon deny {id}`"
     )
 }
 

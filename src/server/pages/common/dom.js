@@ -1,4 +1,8 @@
-// Everything on the page is made here, from text nodes, so no text can become markup.
+// Everything on a page is made here, from text nodes, so no text can become markup.
+
+const NEWS_LIFETIME = 15_000;
+
+let fading = 0;
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -31,21 +35,14 @@ export function prose(text) {
   return text.split(/`([^`\n]+)`/).map((piece, index) => (index % 2 ? make('code', {}, piece) : piece));
 }
 
-/** @param {string} text */
+/**
+ * News fades, so that none outlasts its cause.
+ * @param {string} text
+ */
 export function announce(text) {
   byId('status').textContent = text;
-}
-
-/**
- * Shows a dialog, and resolves to the value of the button that closed it.
- * @param {string} id
- * @returns {Promise<string>}
- */
-export function ask(id) {
-  const dialog = /** @type {HTMLDialogElement} */ (byId(id));
-  dialog.returnValue = '';
-  if (!dialog.open) dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener('close', () => resolve(dialog.returnValue), { once: true }));
+  clearTimeout(fading);
+  fading = setTimeout(() => byId('status').replaceChildren(), NEWS_LIFETIME);
 }
 
 /** @param {unknown} error */
@@ -65,7 +62,7 @@ export function makeButton(text, onClick, attributes = {}) {
 }
 
 /**
- * @param {'good' | 'bad' | 'open'} mood
+ * @param {'good' | 'bad' | 'open' | 'quiet'} mood
  * @param {string} text
  */
 export function makeBadge(mood, text) {

@@ -68,6 +68,28 @@ export function propertiesOf(schema) {
   return new Map(members.map(({ key, value }) => [key, { own: value, root: schema.root }]));
 }
 
+/**
+ * For a key that is not among the properties. Nothing, unless the object is a map that takes it.
+ * @param {Schema} schema
+ * @param {string} key
+ * @returns {Schema | undefined}
+ */
+export function otherSchemaOf(schema, key) {
+  const patterned = keywords(schema, 'patternProperties').flatMap(membersOf);
+  const own = patterned.find((member) => matches(member.key, key))?.value ?? keywords(schema, 'additionalProperties')[0];
+  const isFree = schema.own !== schema.root && propertiesOf(schema).size === 0 && patterned.length === 0;
+  return (own ? textOf(own) !== 'false' : isFree) ? { own, root: schema.root } : undefined;
+}
+
+/** @type {(pattern: string, text: string) => boolean} */
+function matches(pattern, text) {
+  try {
+    return new RegExp(pattern).test(text);
+  } catch {
+    return false;
+  }
+}
+
 /** @param {Schema} schema */
 export function requiredOf(schema) {
   return keywords(schema, 'required').flatMap(itemsOf).map(textOf);
@@ -105,8 +127,9 @@ function declaredChoices(schema, steps = MOST_STEPS) {
     const choices = alternatives.flatMap((own) => declaredChoices({ own, root: schema.root }, steps - 1));
     if (choices.length) return choices;
   }
+  const isObject = hasProperties || keywords(schema, 'additionalProperties').length > 0;
   const [type] = keywords(schema, 'type');
-  const types = type ? (type.kind === 'list' ? type.items : [type]).map(textOf) : hasProperties ? ['object'] : [];
+  const types = type ? (type.kind === 'list' ? type.items : [type]).map(textOf) : isObject ? ['object'] : [];
   return types.sort((a, b) => Number(a === 'null') - Number(b === 'null')).map((name) => choiceOfType(name, schema));
 }
 

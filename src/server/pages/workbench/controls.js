@@ -1,6 +1,6 @@
 // The controls for one value. Each holds the text that was typed, and hands it on unchanged.
 
-import { make } from './dom.js';
+import { make, makeButton } from '../common/dom.js';
 import { textOf, write } from './json.js';
 
 /**
@@ -15,7 +15,7 @@ const MOST_ROWS = 12;
  * @param {string} text
  * @param {(text: string) => void} onEdit
  */
-export function makeTextBox(text, onEdit) {
+export function makeTextBox(text, onEdit, { isOneLine = false } = {}) {
   const box = make('textarea', { spellcheck: 'false', autocomplete: 'off' });
   const fit = () => (box.rows = Math.min(box.value.split('\n').length, MOST_ROWS));
   box.value = text;
@@ -26,6 +26,9 @@ export function makeTextBox(text, onEdit) {
     fit();
     onEdit(box.value);
   });
+  box.addEventListener('beforeinput', (event) => {
+    if (isOneLine && event.inputType === 'insertLineBreak') event.preventDefault();
+  });
   return box;
 }
 
@@ -35,8 +38,10 @@ export function makeTextBox(text, onEdit) {
  * @param {(tree: Tree | undefined) => void} onEdit Gets nothing when the control is emptied.
  */
 export function makeControl({ kind, values }, tree, onEdit) {
+  if (kind === 'null') return make('input', { readonly: '', value: textOf(tree), class: 'null' });
   if (kind === 'text' || kind === 'number') {
-    return makeTextBox(textOf(tree), (text) => onEdit(text ? { kind, text } : undefined));
+    const onType = (/** @type {string} */ text) => onEdit(text ? { kind, text } : undefined);
+    return makeTextBox(textOf(tree), onType, { isOneLine: kind === 'number' });
   }
   const isPlain = values.every((value) => value.kind === 'text' && value.text);
   const options = values.map((value) => new Option(isPlain ? textOf(value) : write(value), write(value)));
@@ -47,20 +52,7 @@ export function makeControl({ kind, values }, tree, onEdit) {
 }
 
 /**
- * What a field holds once this is chosen for it. Typed text is carried over.
- * @param {Choice} choice
- * @param {Tree} [before]
- * @returns {Tree}
- */
-export function firstValueOf({ kind, values }, before) {
-  if (kind === 'listed') return structuredClone(values[0]);
-  if (kind === 'null') return { kind: 'word', text: 'null' };
-  if (kind === 'list') return before?.kind === kind ? before : { kind, items: [] };
-  if (kind === 'object') return { kind, members: before?.kind === kind ? before.members : [] };
-  return { kind, text: before?.kind === 'word' ? '' : textOf(before) };
-}
-
-/**
+ * No stop for Tab, since text that was meant for a box would pick types here.
  * @param {Choice[]} choices
  * @param {boolean} canBeLeftOut
  */
@@ -70,9 +62,22 @@ export function makeChooser(choices, canBeLeftOut) {
   const others = options(false);
   return make(
     'select',
-    { class: 'chooser' },
+    { class: 'chooser', tabindex: '-1' },
     ...(canBeLeftOut ? [new Option('left out', '')] : []),
     ...options(true),
     ...(others.length ? [make('optgroup', { label: 'Not in the schema' }, ...others)] : []),
   );
+}
+
+/**
+ * Tab stops here only on its way from the row's menu.
+ * @param {string} path
+ * @param {HTMLElement} chooser
+ * @param {() => void} remove
+ */
+export function makeRemover(path, chooser, remove) {
+  const button = makeButton('×', remove, { 'aria-label': `Remove ${path}`, tabindex: '-1' });
+  chooser.addEventListener('focus', () => (button.tabIndex = 0));
+  chooser.addEventListener('blur', () => (button.tabIndex = -1));
+  return button;
 }

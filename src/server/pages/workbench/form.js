@@ -1,10 +1,11 @@
 // The input as a form. It edits the draft's tree in place, and shows everything that the tree holds.
 
-import { firstValueOf, makeChooser, makeControl, makeTextBox } from './controls.js';
-import { make, makeButton, prose } from './dom.js';
+import { make, makeButton, prose } from '../common/dom.js';
+import { makeChooser, makeControl, makeRemover, makeTextBox } from './controls.js';
 import { itemsOf, membersOf } from './json.js';
+import { firstValueOf, shelve, valueFor } from './retype.js';
 import { ANY, choiceFor, choicesOf, descriptionOf, factsOf, itemSchemaOf } from './schema.js';
-import { propertiesOf, requiredOf } from './schema.js';
+import { otherSchemaOf, propertiesOf, requiredOf } from './schema.js';
 
 /**
  * @typedef {import('./json.js').Tree} Tree
@@ -14,9 +15,10 @@ import { propertiesOf, requiredOf } from './schema.js';
  * @property {string} path As a refusal names it.
  * @property {string} id
  * @property {number} depth
+ * @property {import('./retype.js').Shelf} shelf By the ids of slots.
  * @property {() => Tree | undefined} get
  * @property {(tree: Tree | undefined) => void} set
- * @property {(focusId: string) => void} redraw For a change of shape. Typing never redraws.
+ * @property {(...focusIds: string[]) => void} redraw For a change of shape. Typing a value never redraws.
  */
 
 /** Below this, an object that is left out shows no fields. */
@@ -56,33 +58,43 @@ function memberSlot(parent, key, id, member) {
  */
 export function makeMembers(schema, slot) {
   const required = requiredOf(schema);
-  const properties = propertiesOf(schema);
   const others = new Set(membersOf(slot.get()));
-  const declared = [...properties].map(([key, inner]) => {
-    const member = [...others].find((other) => other.key === key);
+  const declared = [...propertiesOf(schema)].map(([key, inner]) => {
+    const member = [...others].find((other) => other.key === key && !other.hasKeyBox);
     if (member) others.delete(member);
     const facts = [...factsOf(inner), required.includes(key) ? 'required' : ''];
     return makeField(inner, memberSlot(slot, key, encodeURIComponent(key), member), key, facts);
   });
-  const undeclared = [...others].map((member, index) => {
-    const own = memberSlot(slot, member.key, `#${index}`, member);
-    const isRepeated = membersOf(slot.get()).some((other) => other !== member && other.key === member.key);
-    const row = makeRow(ANY, own, 'value', [isRepeated ? 'repeated key' : 'not in the schema']);
-    const keyBox = makeTextBox(member.key, (key) => {
-      member.key = key;
-      row.dataset.input = memberSlot(slot, key, '', member).path;
-      own.set(member.value);
-    });
-    Object.assign(keyBox, { id: `${own.id}:key`, className: 'key', ariaLabel: 'Key', placeholder: 'key' });
-    row.prepend(keyBox);
-    return row;
-  });
+  const rows = [...others].map((member, index) => makeKeyedRow(schema, slot, member, index));
   const add = () => {
     const added = memberSlot(slot, '', `#${others.size}`, undefined);
-    added.set({ kind: 'text', text: '' });
-    slot.redraw(`${added.id}:key`);
+    added.set(firstValueOf(choicesOf(otherSchemaOf(schema, '') ?? ANY)[0]));
+    slot.redraw(`${added.id}:field`);
   };
-  return [...declared, ...undeclared, makeButton('Add a key', add, { class: 'add' })];
+  return [...declared, ...rows, makeButton('Add a key', add, { class: 'add', id: `${slot.id}:add` })];
+}
+
+/**
+ * A member whose key the user names: one of a map, or one that the schema does not have.
+ * @type {(schema: Schema, parent: Slot, member: Member, index: number) => HTMLElement}
+ */
+function makeKeyedRow(schema, parent, member, index) {
+  const slot = memberSlot(parent, member.key, `#${index}`, member);
+  const own = propertiesOf(schema).get(member.key) ?? otherSchemaOf(schema, member.key);
+  const isRepeated = membersOf(parent.get()).some((other) => other !== member && other.key === member.key);
+  const facts = isRepeated ? ['repeated key'] : own ? factsOf(own) : ['not in the schema'];
+  const row = makeField(own ?? ANY, slot, 'value', facts, parent);
+  const rename = (/** @type {string} */ key) => {
+    Object.assign(member, { key, hasKeyBox: true });
+    slot.set(member.value);
+  };
+  const keyBox = makeTextBox(member.key, rename, { isOneLine: true });
+  Object.assign(keyBox, { id: `${slot.id}:key`, className: 'key', ariaLabel: 'Key', placeholder: 'key' });
+  // The key is in the path of every field below it. A redraw would cut short an accent that is being typed.
+  keyBox.addEventListener('input', (event) => /** @type {InputEvent} */ (event).isComposing || slot.redraw());
+  keyBox.addEventListener('compositionend', () => slot.redraw());
+  row.prepend(keyBox);
+  return row;
 }
 
 /**
@@ -97,7 +109,7 @@ function makeItems(schema, slot) {
     const own = {
       ...slot,
       path: `${slot.path}[${index}]`,
-      id: `${slot.id}/${index}`,
+      id: `${slot.id}/#${index}`,
       depth: slot.depth + 1,
       get: () => items[index],
       set(tree) {
@@ -105,52 +117,57 @@ function makeItems(schema, slot) {
         slot.set({ kind: 'list', items });
       },
     };
-    return makeRow(schema, own, `[${index}]`, []);
+    return makeField(schema, own, `[${index}]`, [], slot);
   });
   const add = () => {
     slot.set({ kind: 'list', items: [...items, firstValueOf(choicesOf(schema)[0])] });
-    slot.redraw(`${slot.id}/${items.length}`);
+    slot.redraw(`${slot.id}/#${items.length}:field`);
   };
   return [...rows, makeButton('Add a row', add, { class: 'add', id: `${slot.id}:add` })];
 }
 
 /**
- * A field that stays when it is emptied, and goes by its own button.
- * @type {(schema: Schema, slot: Slot, name: string, facts: string[]) => HTMLElement}
+ * The rows below move up and take over the ids, so none may keep what another has shelved.
+ * @param {Slot} slot
+ * @param {Slot} parent
  */
-function makeRow(schema, slot, name, facts) {
-  const remove = () => {
-    slot.set(undefined);
-    slot.redraw(slot.id);
-  };
-  return makeField(schema, slot, name, facts, makeButton('×', remove, { 'aria-label': `Remove ${slot.path}` }));
+function removeRow(slot, parent) {
+  for (const id of Object.keys(slot.shelf)) if (id.startsWith(`${parent.id}/#`)) delete slot.shelf[id];
+  slot.set(undefined);
+  slot.redraw(`${slot.id}:field`, `${parent.id}:add`, `${parent.id}:field`);
 }
 
-/** @type {(schema: Schema, slot: Slot, name: string, facts: string[], remover?: HTMLElement) => HTMLElement} */
-function makeField(schema, slot, name, facts, remover) {
+/**
+ * With `rowOf`, it is a row of that list or object: it stays when it is emptied, and goes by its own button.
+ * @type {(schema: Schema, slot: Slot, name: string, facts: string[], rowOf?: Slot) => HTMLElement}
+ */
+function makeField(schema, slot, name, facts, rowOf) {
   const choices = choicesOf(schema);
   const choice = choiceFor(choices, slot.get());
-  const chooser = makeChooser(choices, !remover);
+  const chooser = makeChooser(choices, !rowOf);
   Object.assign(chooser, { id: `${slot.id}:type`, ariaLabel: `Type of ${slot.path}` });
   chooser.value = slot.get() ? choice.label : '';
   chooser.addEventListener('change', () => {
     const chosen = choices.find(({ label }) => label === chooser.value);
-    slot.set(chosen && { ...firstValueOf(chosen, slot.get()), choice: chosen.label });
+    slot.shelf[slot.id] = shelve(slot.shelf[slot.id] ?? [], slot.get(), choice);
+    slot.set(chosen && valueFor(chosen, slot.shelf[slot.id]));
     slot.redraw(chooser.id);
   });
   /** @param {Tree | undefined} tree */
   const set = (tree) => {
-    const value = tree ?? (remover && firstValueOf(choice));
+    const value = tree ?? (rowOf && firstValueOf(choice));
+    if (!tree) delete slot.shelf[slot.id];
     chooser.value = value ? choice.label : '';
-    slot.set(value && Object.assign(value, { choice: choice.label }));
-    if (!tree && remover && choice.kind === 'listed') slot.redraw(slot.id);
+    slot.set(value && Object.assign(value, { choice: choice.label, isFromMenu: false }));
+    if (!tree && rowOf && choice.kind === 'listed') slot.redraw(slot.id);
   };
   const label = make('label', { for: slot.id }, name, make('small', {}, facts.filter(Boolean).join(' · ')));
+  const remover = rowOf ? makeRemover(slot.path, chooser, () => removeRow(slot, rowOf)) : '';
   const description = descriptionOf(schema);
   return make(
     'div',
-    { class: 'field', 'data-input': slot.path },
-    make('div', { class: 'head' }, label, chooser, remover ?? ''),
+    { class: 'field', id: `${slot.id}:field`, 'data-input': slot.path },
+    make('div', { class: 'head' }, label, chooser, remover),
     ...makeValue(choice, { ...slot, set }),
     make('p', { class: 'problem', id: `${slot.id}:problem` }),
     description && make('small', { id: `${slot.id}:help` }, ...prose(description)),
@@ -166,10 +183,14 @@ function makeValue(choice, slot) {
   const group = (/** @type {HTMLElement[]} */ fields) => [
     make('div', { class: 'group', role: 'group', 'aria-label': slot.path }, ...fields),
   ];
-  if (choice.kind === 'null') return [];
   if (choice.kind === 'list') return group(makeItems(itemSchemaOf(choice.schema), slot));
   if (choice.kind === 'object') {
-    return slot.get() || slot.depth < DEEPEST_UNFOLDED ? group(makeMembers(choice.schema, slot)) : [];
+    if (slot.get() || slot.depth < DEEPEST_UNFOLDED) return group(makeMembers(choice.schema, slot));
+    const unfold = () => {
+      slot.set(firstValueOf(choice));
+      slot.redraw(`${slot.id}:field`);
+    };
+    return [makeButton('Add it', unfold, { class: 'add' })];
   }
   const control = makeControl(choice, slot.get(), slot.set);
   Object.assign(control, { id: slot.id, name: slot.path });

@@ -1,6 +1,6 @@
 // The list of tools. Only so many are drawn, which keeps typing quick with thousands.
 
-import { byId, make } from './dom.js';
+import { byId, make } from '../common/dom.js';
 
 /** @typedef {{ name: string, method: string, path: string, summary: string }} Row */
 
@@ -24,11 +24,19 @@ export function chosenName() {
   return location.hash.slice(1);
 }
 
+/**
+ * Names have no slash and no dot, so `issues/create` is to find `issues_create`.
+ * @param {string} text
+ */
+function wordsOf(text) {
+  return text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+}
+
 function drawList() {
-  const wanted = /** @type {HTMLInputElement} */ (byId('search')).value.trim().toLowerCase().split(/\s+/);
+  const wanted = wordsOf(/** @type {HTMLInputElement} */ (byId('search')).value);
   const hasAll = (/** @type {string} */ text) => wanted.every((word) => text.includes(word));
   const found = rows.filter((row) => hasAll(row.words));
-  const rank = (/** @type {string} */ name) => Number(hasAll(name)) + Number(name === wanted.join(' '));
+  const rank = (/** @type {string} */ name) => Number(hasAll(name)) + Number(wordsOf(name).join() === wanted.join());
   found.sort((a, b) => rank(b.name.toLowerCase()) - rank(a.name.toLowerCase()));
   const link = (/** @type {Row} */ row) =>
     make(

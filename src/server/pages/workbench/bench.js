@@ -1,19 +1,20 @@
 // The open tool: its input, its request and its calls.
 
+import { announce, byId, make, makeButton, messageOf, prose } from '../common/dom.js';
 import { request, requestJson } from './api.js';
-import { callsOf, isRunning, startCall } from './calls.js';
+import { callsOf, isOpen, startCall } from './calls.js';
 import { clearCopy, copy } from './copy.js';
-import { announce, byId, makeButton, messageOf, prose } from './dom.js';
-import { draftOf, saveDraft } from './drafts.js';
+import { hasInput, moveDraft, toolsWithInput } from './drafts.js';
 import { edit, inputOf } from './editor.js';
 import { drawExplanation } from './explain.js';
-import { drawHistory } from './history.js';
+import { badgeOf, drawHistory } from './history.js';
 import { parse, textOf, valueAt } from './json.js';
 import { chosenName, markChosen, toolNames } from './list.js';
 import { drawPreview, updatePreview } from './preview.js';
 
 /** In pixels. */
 const LEAST_RESULT_IN_VIEW = 60;
+const MOST_OFFERED = 3;
 const sendButton = /** @type {HTMLButtonElement} */ (byId('send'));
 
 /** As the server last described it. @type {{ name: string, listing: string, explained: string } | undefined} */
@@ -34,7 +35,7 @@ export function closeTool(reason) {
   drawPreview('');
   drawHistory([]);
   drawExplanation(undefined);
-  for (const id of ['tool-name', 'tool-description', 'gone']) byId(id).replaceChildren();
+  for (const id of ['tool-name', 'tool-description', 'gone', 'stranded']) byId(id).replaceChildren();
   byId('bench').hidden = true;
   byId('empty').hidden = false;
   byId('empty').replaceChildren(...prose(reason));
@@ -48,13 +49,30 @@ export function closeTool(reason) {
 function showGone(name, added) {
   const offer = (/** @type {string} */ heir) =>
     makeButton(`Move the input to ${heir}`, () => {
-      saveDraft(heir, structuredClone(draftOf(name)));
+      moveDraft(name, heir);
       location.hash = heir;
     });
+  const heirs = hasInput(name) ? added.slice(0, MOST_OFFERED) : [];
   if (sendButton.disabled && added.length === 0) return;
   sendButton.disabled = true;
-  byId('gone').replaceChildren('This tool is no longer served. Its input is kept. ', ...added.slice(0, 3).map(offer));
+  byId('gone').replaceChildren('This tool is no longer served. Its input is kept. ', ...heirs.map(offer));
   drawPreview('');
+}
+
+/** Offers the input of tools that are no longer served to an open tool that has none. */
+function offerStranded() {
+  const [name, names] = [readyName(), toolNames()];
+  const stranded = name && !hasInput(name) ? toolsWithInput().filter((tool) => !names.includes(tool)) : [];
+  const offer = (/** @type {string} */ tool) => {
+    const moveTo = (/** @type {string | undefined} */ heir) => () => {
+      moveDraft(tool, heir);
+      editOpenTool();
+      byId('editor').focus();
+    };
+    const buttons = [makeButton('Use it here', moveTo(name)), ' ', makeButton('Discard it', moveTo(undefined))];
+    return make('p', {}, ...prose(`\`${tool}\` is no longer served. Its input is kept. `), ...buttons);
+  };
+  byId('stranded').replaceChildren(...stranded.slice(-MOST_OFFERED).map(offer));
 }
 
 /**
@@ -67,6 +85,7 @@ export async function openTool(added = []) {
   if (!names.includes(name)) {
     if (open?.name === name) showGone(name, added);
     else if (names.length === 0) closeTool('This caller may use no tool. Another token may hold more scopes.');
+    else if (hasInput(name)) closeTool(`\`${name}\` is no longer served. Choose a tool, and move its input there.`);
     else closeTool(name ? `This caller has no tool \`${name}\`. Choose one from the list.` : 'Choose a tool.');
     return false;
   }
@@ -94,43 +113,60 @@ export async function openTool(added = []) {
 function show(name, listing, explanation) {
   const before = open?.name === name ? open : undefined;
   open = { name, listing, explained: JSON.stringify(explanation) };
-  const tool = parse(listing);
   byId('bench').hidden = sendButton.disabled = false;
   byId('empty').hidden = true;
   byId('gone').replaceChildren();
   byId('tool-name').textContent = name;
-  byId('tool-description').textContent = textOf(valueAt(tool, 'description'));
+  byId('tool-description').textContent = textOf(valueAt(parse(listing), 'description'));
   drawExplanation(explanation);
   if (!before) {
     drawPreview('');
     drawHistory(callsOf(name));
   }
   if (listing === before?.listing) inputChanged();
-  else edit({ name, schema: valueAt(tool, 'inputSchema'), onChange: inputChanged });
+  else editOpenTool();
   if (!before) for (const id of ['editor', 'outcome', 'tool-description']) byId(id).scrollTop = 0;
   return before !== undefined && (before.listing !== listing || before.explained !== open.explained);
 }
 
+function editOpenTool() {
+  if (open) edit({ name: open.name, schema: valueAt(parse(open.listing), 'inputSchema'), onChange: inputChanged });
+}
+
 function inputChanged() {
-  const name = readyName();
   clearCopy();
+  offerStranded();
+  previewOpenTool();
+}
+
+function previewOpenTool() {
+  const name = readyName();
   if (name) updatePreview(name, inputOf(name));
+}
+
+/**
+ * @param {string} name
+ * @param {import('./calls.js').Call} call
+ */
+function callChanged(name, call) {
+  // It may have spent a quota, or set a mark.
+  if (!isOpen(call)) previewOpenTool();
+  if (name !== open?.name) return announce(`The call of ${name}: ${badgeOf(call).textContent}.`);
+  drawHistory(callsOf(name));
+  const isOutOfView = byId('result').getBoundingClientRect().top > innerHeight - LEAST_RESULT_IN_VIEW;
+  const hasTypedOn = call.input !== inputOf(name);
+  if (call.outcome.state !== 'running' && isOutOfView && !hasTypedOn) byId('result-bar').scrollIntoView();
 }
 
 function send() {
   const name = readyName();
-  if (!name || isRunning(name)) return;
-  startCall(name, inputOf(name), () => {
-    if (name !== open?.name) return announce(callsOf(name).length ? `The call of ${name} has ended.` : '');
-    drawHistory(callsOf(name));
-    const isOutOfView = byId('result').getBoundingClientRect().top > innerHeight - LEAST_RESULT_IN_VIEW;
-    if (!isRunning(name) && isOutOfView) byId('result-bar').scrollIntoView();
-  });
+  if (name) startCall(name, inputOf(name), (call) => callChanged(name, call));
 }
 
 // A quick call can end between the clicks of a double click, or the repeats of a held key.
 sendButton.addEventListener('click', (event) => event.detail > 1 || send());
-byId('confirm').addEventListener('click', (event) => event.detail > 1 && event.preventDefault());
+byId('result').addEventListener('click', (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
+byId('last-outcome').addEventListener('click', () => byId('result').focus());
 addEventListener('keydown', (event) => {
   if (event.key === 'Enter' && event.repeat && event.target instanceof HTMLButtonElement) event.preventDefault();
 });

@@ -1,6 +1,6 @@
 // What `tenon explain` says of the open tool.
 
-import { byId, make, makeTable, prose } from './dom.js';
+import { byId, make, makeTable, prose } from '../common/dom.js';
 
 /**
  * @typedef {{ name: string, detail: string }} Detail

@@ -3,7 +3,8 @@
 /**
  * @typedef {object} Draft
  * @property {string} text The input, as it is previewed and sent.
- * @property {import('./json.js').Tree} [tree] The same as the form holds it, until the text is edited.
+ * @property {import('./json.js').Tree} [tree] As the form last held it.
+ * @property {import('./retype.js').Shelf} [shelf]
  */
 
 const KEY = 'tenon-drafts';
@@ -44,6 +45,25 @@ export function keepDraftsOf(caller) {
  */
 export function draftOf(tool) {
   return drafts.get(tool) ?? { text: '{}' };
+}
+
+/** @param {string} tool */
+export function hasInput(tool) {
+  return !['', '{}'].includes(draftOf(tool).text.trim());
+}
+
+export function toolsWithInput() {
+  return [...drafts.keys()].filter(hasInput);
+}
+
+/**
+ * @param {string} tool
+ * @param {string} [heir] Without one, the draft is dropped.
+ */
+export function moveDraft(tool, heir) {
+  if (heir) drafts.set(heir, draftOf(tool));
+  drafts.delete(tool);
+  store();
 }
 
 /**

@@ -1,9 +1,9 @@
 // Keeps the page in step with the server, the caller and the address.
 
-import { askForAccess, onAccessChange } from './access.js';
+import { announce, byId, messageOf } from '../common/dom.js';
+import { askForAccess, headerLines, onAccessChange } from './access.js';
 import { closeTool, openTool } from './bench.js';
-import { forgetCalls, runningTools } from './calls.js';
-import { announce, byId, messageOf } from './dom.js';
+import { declineQuestions, forgetCalls, openCalls } from './calls.js';
 import { keepDraftsOf } from './drafts.js';
 import { chosenName, setRows, toolNames } from './list.js';
 import { watch } from './watch.js';
@@ -61,13 +61,16 @@ async function showTools({ name, tools, warnings }) {
 }
 
 function connect() {
+  declineQuestions();
   clearPage('Loading…');
   watch({
     onState(state) {
-      if (state.caller !== caller) {
-        caller = state.caller;
+      const now = JSON.stringify([state.caller, headerLines()]);
+      if (now !== caller) {
+        caller = now;
         forgetCalls();
-        keepDraftsOf(caller);
+        // Input outlasts a change of headers, since a refusal of that input is what asks for one.
+        keepDraftsOf(state.caller);
       }
       showBanner('diagnostic', state.diagnostic);
     },
@@ -88,7 +91,7 @@ addEventListener('hashchange', async () => {
   if (focused === document.activeElement) byId('editor').focus({ preventScroll: true });
   if (byId('editor').getBoundingClientRect().top < 0) byId('editor').scrollIntoView();
 });
-addEventListener('beforeunload', (event) => runningTools().length && event.preventDefault());
+addEventListener('beforeunload', (event) => openCalls().length && event.preventDefault());
 addEventListener('keydown', (event) => {
   const isTyping = event.target instanceof HTMLElement && event.target.matches('input, textarea, select');
   if (event.key !== '/' || isTyping || document.querySelector('dialog[open]')) return;

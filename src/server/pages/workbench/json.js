@@ -2,10 +2,11 @@
 
 /**
  * @typedef {{ kind: 'text' | 'number' | 'word', text: string }} Leaf A word is `true`, `false` or `null`.
- * @typedef {{ key: string, value: Tree }} Member
+ * @typedef {{ key: string, value: Tree, hasKeyBox?: boolean }} Member With a box, its key is being typed.
  * @typedef {{ kind: 'object', members: Member[], isImplied?: boolean }} ObjectTree An implied one goes with its last member.
  * @typedef {{ kind: 'list', items: Tree[] }} ListTree
- * @typedef {(Leaf | ObjectTree | ListTree) & { choice?: string }} Tree `choice` names the alternative that was picked.
+ * @typedef {(Leaf | ObjectTree | ListTree) & { choice?: string, isFromMenu?: boolean }} Tree `choice` names the
+ *   alternative that was picked. One that is from the menu has not been edited since.
  */
 
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}]|[^\s,:[\]{}]+/g;
@@ -61,8 +62,54 @@ export function write(tree, indent = '') {
     const lines = tree.members.map(({ key, value }) => `${JSON.stringify(key)}: ${write(value, inner)}`);
     return enclose('{', lines, '}');
   }
-  const isBare = tree.kind === 'word' || (tree.kind === 'number' && NUMBER.test(tree.text));
-  return isBare ? tree.text : JSON.stringify(tree.text);
+  const isBare = tree.kind === 'word' || (tree.kind === 'number' && isNumber(tree.text));
+  return isBare ? tree.text.trim() : JSON.stringify(tree.text);
+}
+
+/** @param {string} text */
+export function isNumber(text) {
+  return NUMBER.test(text.trim());
+}
+
+/**
+ * Text cannot say that `"30m"` is a half-typed number. So a tree that was read from it keeps what the form knew.
+ * @param {Tree} read
+ * @param {Tree | undefined} known
+ * @returns {Tree}
+ */
+export function withKnown(read, known) {
+  if (read.kind === 'list' && known?.kind === 'list') {
+    return { ...known, items: read.items.map((item, index) => withKnown(item, known.items[index])), ...edited(read, known) };
+  }
+  if (read.kind === 'object' && known?.kind === 'object') {
+    const byKey = Map.groupBy(known.members, ({ key }) => key);
+    const members = read.members.map(({ key, value }) => {
+      const old = byKey.get(key)?.shift();
+      return { ...old, key, value: withKnown(value, old?.value) };
+    });
+    return { ...known, members, ...edited(read, known) };
+  }
+  return known && write(known) === write(read) ? known : read;
+}
+
+/** @type {(read: Tree, known: Tree) => { isFromMenu?: false }} */
+function edited(read, known) {
+  return known.isFromMenu && write(known) !== write(read) ? { isFromMenu: false } : {};
+}
+
+/**
+ * Keeps the first member of each key, and returns the paths of the others.
+ * @param {Tree} tree
+ * @returns {string[]}
+ */
+export function dropRepeats(tree, path = '') {
+  if (tree.kind !== 'object') return itemsOf(tree).flatMap((item, index) => dropRepeats(item, `${path}[${index}]`));
+  const groups = [...Map.groupBy(tree.members, ({ key }) => key).values()];
+  tree.members = groups.map(([first]) => first);
+  return groups.flatMap(([{ key, value }, ...repeats]) => {
+    const own = path ? `${path}.${key}` : key;
+    return [...(repeats.length ? [own] : []), ...dropRepeats(value, own)];
+  });
 }
 
 /** @param {Tree | undefined} tree */

@@ -1,7 +1,7 @@
 // Asks how the server stands. A stream would hold one of the six connections that all tabs share.
 
 import { accessHeaders } from './access.js';
-import { Refused, requestJson } from './api.js';
+import { Refused, request, requestJson } from './api.js';
 
 /**
  * @typedef {{ caller: string, version: string, diagnostic: string | null }} State
@@ -14,6 +14,18 @@ import { Refused, requestJson } from './api.js';
  */
 
 const INTERVAL = 1000;
+const PATIENCE = 4000;
+const STALLED = 'it does not answer, or hanging requests hold all six connections that this browser allows';
+
+/** @returns {Promise<State>} */
+async function fetchState() {
+  const signal = AbortSignal.timeout(PATIENCE);
+  try {
+    return await (await request('ui/state', { signal })).json();
+  } catch (error) {
+    throw signal.aborted ? new Error(STALLED) : error;
+  }
+}
 
 /**
  * Goes on until the token is refused, or the user gives another.
@@ -25,8 +37,7 @@ export async function watch({ onState, onTools, onLockedOut, onTrouble }) {
   let version = '';
   while (isCurrent()) {
     try {
-      /** @type {State} */
-      const state = await requestJson('ui/state');
+      const state = await fetchState();
       /** @type {Server | undefined} */
       const server = state.version === version ? undefined : await requestJson('ui/tools');
       if (!isCurrent()) return;

@@ -1,6 +1,6 @@
 // Copies the call in another form, with what its user must know, or says why it cannot.
 
-import { announce, byId, make, messageOf, prose } from './dom.js';
+import { byId, make, messageOf, prose } from '../common/dom.js';
 import { fetchPreview } from './preview.js';
 
 /** @typedef {'curl' | 'command' | 'test'} Form */
@@ -23,11 +23,11 @@ export async function copy(form, tool, input) {
   clearCopy();
   const turn = copiesAsked;
   const preview = await fetchPreview(tool, input).catch(messageOf);
-  if (turn !== copiesAsked) return announce('Not copied, because the input changed meanwhile.');
   const [text, notes] = typeof preview === 'string' ? [null, [preview]] : [preview[form], preview.notes[form]];
   /** @type {(verdict: string, ...more: Node[]) => void} */
   const say = (verdict, ...more) =>
     byId('copied').replaceChildren(make('p', {}, make('b', {}, verdict), ' ', ...prose(notes.join(' '))), ...more);
+  if (turn !== copiesAsked) return byId('copied').replaceChildren('Not copied, because the input changed meanwhile.');
   if (text === null) return say('Not copied.');
   try {
     await navigator.clipboard.writeText(text);

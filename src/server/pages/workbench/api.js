@@ -17,10 +17,10 @@ export class Refused extends Error {
 /**
  * A POST if there is a body.
  * @param {string} path
- * @param {{ body?: string, headers?: Record<string, string>, signal?: AbortSignal }} options
+ * @param {{ body?: string, access?: Headers, headers?: Record<string, string>, signal?: AbortSignal }} options
  */
-export async function request(path, { body, headers: more = {}, signal } = {}) {
-  const headers = new Headers(accessHeaders());
+export async function request(path, { body, access = accessHeaders(), headers: more = {}, signal } = {}) {
+  const headers = new Headers(access);
   for (const [name, value] of Object.entries(more)) headers.set(name, value);
   const method = body === undefined ? 'GET' : 'POST';
   const response = await fetch(path, { method, headers, body, signal, cache: 'no-store' });

@@ -1,6 +1,6 @@
 // The token and the headers that the user gave. Only what was accepted in the dialog is used.
 
-import { byId, messageOf } from './dom.js';
+import { byId, messageOf } from '../common/dom.js';
 
 const dialog = /** @type {HTMLDialogElement} */ (byId('access'));
 const token = /** @type {HTMLInputElement} */ (byId('token'));
@@ -15,6 +15,11 @@ export function accessHeaders() {
   return accepted.headers;
 }
 
+/** These can say who calls, as a token does. */
+export function headerLines() {
+  return accepted.lines.trim();
+}
+
 /** Throws for what a browser would refuse to send, or would drop without a word. */
 function readHeaders() {
   const headers = new Headers();
@@ -23,11 +28,12 @@ function readHeaders() {
     const [, name, value] = HEADER.exec(line.trim()) ?? [];
     const fault = (/** @type {string} */ text) => new Error(`Line ${index + 1} of the headers ${text}.`);
     if (!name) throw fault('must have the form "Name: value"');
-    if (/[^ -~]/.test(value)) throw fault('has a character that is not printable ASCII');
-    if (OWN_HEADER.test(name) || !new Request('/', { headers: [[name, value]] }).headers.has(name)) {
+    if (/\p{Cc}/u.test(value)) throw fault('has a control character');
+    if (OWN_HEADER.test(name) || !new Request('/', { headers: [[name, '']] }).headers.has(name)) {
       throw fault(`sets ${name}, which this page cannot send`);
     }
-    headers.append(name, value);
+    // A browser sends one byte for each character, and the server reads UTF-8.
+    headers.append(name, String.fromCharCode(...new TextEncoder().encode(value)));
   }
   const bearer = token.value.trim().replace(/^bearer\s+/i, '');
   if (/[^ -~]/.test(bearer)) throw new Error('The token has a character that is not printable ASCII. Copy it again.');

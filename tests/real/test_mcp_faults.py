@@ -186,9 +186,10 @@ def test_a_filter_holds_for_errors_and_wrapped_text_and_keeps_digits(server: Ser
         assert "taken" in answer.text
         assert "4242" not in answer.text
     assert server.rpc("get_rest", how="wrapped").json()["result"]["structuredContent"] == {"content": '{"name":"x"}'}
-    result = server.rpc("get_name", how="digits").json()["result"]
-    assert json.loads(result["content"][-1]["text"]) == {"name": 10**30 + 1}
-    assert "structuredContent" not in result
+    for tool in ["get_name", "get_act"]:
+        result = server.rpc(tool, how="digits").json()["result"]
+        assert json.loads(result["content"][-1]["text"]) == {"name": 10**30 + 1}
+        assert "structuredContent" not in result
 
 
 def peak_megabytes(server: Server) -> int:

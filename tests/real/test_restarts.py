@@ -81,7 +81,7 @@ def test_the_person_on_call_approves_a_delete(
         assert server.call("delete_deployment", AGENT, name=name).status_code == 403
         [text] = chat[1]
         assert "Delete this deployment?" in text and name not in text
-        [url] = re.findall(r"POST (\S+)", text)
+        [url] = [link.replace("inbox#id=", "") for link in re.findall(r"http\S+", text)]
         assert HTTP.post(url, json={"decision": "approve"}, headers=AGENT).status_code == 403
         [approval] = HTTP.get(f"{server.url}/approvals", headers=ONCALL).json()["approvals"]
         assert f"DELETE {kubernetes.url}{DEPLOYMENTS}/{name}" in approval["request"]

@@ -105,7 +105,7 @@ def test_tokens_confirmations_and_the_audit_log_apply(gitea: Gitea, tenon: Tenon
         page.get_by_label("Bearer token").fill(tenon.env["ADA"])
         page.keyboard.press("Enter")
         repo = gitea.new_repository("acme")
-        for button, outcome in [("Decline", "Error"), ("Accept and send", "Success")]:
+        for button, outcome in [("Decline", "Declined"), ("Accept and send", "Success")]:
             fill_in(page, repo, button)
             page.keyboard.press("Control+Enter")
             expect(page.locator("#confirm-text")).to_contain_text(button)

@@ -1,6 +1,8 @@
 """The page through reloads, and changes of caller."""
 
-from harness.workbench import ISSUES, Bench, field, send
+import pytest
+from harness.process import eventually
+from harness.workbench import ISSUES, NARROW, Bench, choose, field, give_headers, is_uncovered, send
 from playwright.sync_api import Page, expect
 
 ADA, BOB = "the-token-that-only-ada-has-and-nobody-else", "the-token-that-only-bob-has-and-nobody-else"
@@ -110,3 +112,57 @@ def test_a_link_to_an_unknown_tool_opens_no_other(bench: Bench, page: Page) -> N
     page.goto(f"{bench.serve(bench.define(ISSUES)).url}/#delete_issue")
     expect(page.locator("#empty")).to_contain_text("no tool delete_issue")
     expect(page.locator("#bench")).to_be_hidden()
+
+
+def test_a_write_outlasts_a_change_of_token_and_its_outcome_is_told(bench: Bench, page: Page) -> None:
+    page.goto(serve_with_tokens(bench, ISSUES))
+    enter(page, ADA)
+    field(page, "title").fill("slow and private")
+    send(page, "Running")
+    eventually(bench.lines, "the slow write")
+    page.click("#edit-access")
+    enter(page, BOB)
+    expect(page.locator("#result")).to_contain_text("The last caller sent this call")
+    bench.upstream.released.set()
+    expect(page.locator("#result-facts")).to_contain_text("Success")
+    assert "slow and private" not in page.content() and '{"number"' not in page.content()
+
+
+def test_other_headers_end_the_results_and_the_open_question(bench: Bench, page: Page) -> None:
+    page.goto(bench.serve(bench.define(ISSUES, 'confirm "create_note" message="Sure?"')).url)
+    give_headers(page, "X-User: ada")
+    send(page)
+    choose(page, "create_note")
+    send(page, "Needs your confirmation")
+    give_headers(page, "X-User: bob")
+    for tool in ["create_note", "create_issue"]:
+        choose(page, tool)
+        expect(page.locator("#result")).to_have_text("Nothing has been sent yet.")
+    assert bench.lines() == ["POST /issues"]
+
+
+@pytest.mark.parametrize("is_loaded_again", [False, True])
+def test_the_input_of_a_renamed_tool_can_follow_it_later(bench: Bench, page: Page, is_loaded_again: bool) -> None:
+    page.goto(bench.serve(bench.define(ISSUES)).url)
+    field(page, "title").fill("Kept")
+    bench.define(ISSUES.replace("create issue", "create ticket"))
+    expect(page.locator("#gone")).to_be_visible()
+    if is_loaded_again:
+        page.reload()
+        expect(page.locator("#empty")).to_contain_text("move its input")
+    choose(page, "create_ticket")
+    page.get_by_role("button", name="Use it here").click()
+    expect(field(page, "title")).to_have_value("Kept")
+    choose(page, "create_note")
+    expect(page.locator("#stranded")).to_be_hidden()
+
+
+def test_a_failed_reload_is_in_view_in_a_narrow_window(bench: Bench, page: Page) -> None:
+    page.set_viewport_size(NARROW)
+    page.goto(bench.serve(bench.define(ISSUES)).url)
+    send(page)
+    page.locator("#explanation").scroll_into_view_if_needed()
+    expect(page.locator("header")).not_to_be_in_viewport()
+    bench.define(ISSUES + "broken")
+    expect(page.locator("#diagnostic h2")).to_be_in_viewport()
+    assert is_uncovered(page.locator("#diagnostic h2"))

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from harness.process import PATIENCE, free_port
 from harness.tenon import BINARY, EXAMPLES
-from harness.workbench import ISSUES, Bench, choose, field, give_json, send
+from harness.workbench import ISSUES, Bench, choose, field, give_headers, give_json, send
 from playwright.sync_api import Page, expect
 
 SECRET = "a&b=c+d/%é#"
@@ -111,6 +111,19 @@ def test_a_copied_test_passes(bench: Bench, page: Page, team: str, title: str) -
     give_json(page, json.dumps({"team": team, "title": title}))
     test = copied(page, "test")
     assert ("refused" in test) == (team == "sales" or title == "no")
+    assert_passes(bench, test)
+
+
+def test_a_copied_test_with_accents_in_its_headers_passes(bench: Bench, page: Page) -> None:
+    grant = """
+    pin { header "X-For" caller-header "X-User" secret=#false }
+    can get note { path "/notes"; input { field "name" type="string" }; template { header "X-Name" (input)"name" } }
+    """
+    page.goto(bench.serve(bench.define(grant)).url)
+    give_headers(page, "X-User: Zoë")
+    field(page, "name").fill("José")
+    test = copied(page, "test")
+    assert "José" in test and "Zoë" in test
     assert_passes(bench, test)
 
 

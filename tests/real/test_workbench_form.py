@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from harness.workbench import Bench, choose, field, give_json, paste, send
+from harness.workbench import NARROW, Bench, choose, field, give_json, is_uncovered, paste, send
 from playwright.sync_api import Page, expect
 
 LARGE = 9007199254740993
@@ -17,6 +17,7 @@ PROPERTIES = {
     "labels": {"type": "array", "items": {"type": "string"}},
     "id": {"type": "integer", "enum": [1, LARGE]},
     "owner": {"type": "object", "properties": {"name": {"type": "string"}}},
+    "files": {"type": "object", "additionalProperties": {"properties": {"content": {"type": "string"}}}},
     **{f"more{number}": {"type": "integer"} for number in range(12)},
 }
 PIECES = ['"', "\\", "1.10", "null", "[", '["a", ', "{}", " ", "é", "😀", "a\nb", "\\n", "007", "true", '"Hello"']
@@ -36,6 +37,17 @@ def form(bench: Bench, page: Page) -> Page:
     page.goto(bench.serve(definition(bench)).url)
     expect(field(page, "title")).to_be_visible()
     return page
+
+
+def pick(page: Page, name: str, choice: str) -> None:
+    page.get_by_label(f"Type of {name}", exact=True).select_option(choice)
+
+
+def type_with_tabs(page: Page, first: str, *more: str) -> None:
+    page.keyboard.type(first)
+    for text in more:
+        page.keyboard.press("Tab")
+        page.keyboard.type(text)
 
 
 def switch_views(page: Page) -> None:
@@ -114,6 +126,128 @@ def test_an_exact_name_opens_that_tool_at_its_top(form: Page) -> None:
     expect(form.locator("#tool-name")).to_be_in_viewport()
 
 
+@pytest.mark.parametrize(
+    ("given", "steps"),
+    [
+        ("false", [("boolean", False), ("null", None), ("string", "false")]),
+        ("hello", [("boolean", True), ("object", {}), ("array", ["hello"]), ("string", "hello")]),
+        ("12", [("number", 12), ("array", ["12"]), ("string", "12")]),
+        (["a", "b"], [("string", ""), ("array", ["a", "b"])]),
+        ({"name": "x"}, [("array", [{"name": "x"}]), ("string", ""), ("object", {"name": "x"})]),
+    ],
+)
+def test_the_type_menu_carries_a_value_over_and_brings_it_back(form: Page, given: Any, steps: list[Any]) -> None:
+    give_json(form, json.dumps({"text": given}))
+    form.click("#show-form")
+    for choice, value in steps:
+        pick(form, "text", choice)
+        assert typed_input(form) == {"text": value}
+    pick(form, "text", "")
+    assert typed_input(form) == {}
+    pick(form, "text", choice)
+    assert typed_input(form) == {"text": given}
+
+
+def test_tab_goes_from_box_to_box(form: Page) -> None:
+    field(form, "title").focus()
+    type_with_tabs(form, "one", "number", "3")
+    assert typed_input(form) == {"title": "one", "text": "number", "price": 3}
+
+
+def test_a_half_typed_number_stays_a_number_through_an_edit_as_json(form: Page) -> None:
+    field(form, "more0").fill("30m")
+    give_json(form, form.input_value("#raw").replace("{", '{"title": "t",'))
+    form.click("#show-form")
+    for key in ["End", "Backspace", "Enter"]:
+        field(form, "more0").press(key)
+    expect(field(form, "more0")).to_have_value("30")
+    assert typed_input(form) == {"title": "t", "more0": 30}
+
+
+@pytest.mark.parametrize("size", [{"width": 1280, "height": 720}, NARROW], ids=["wide", "narrow"])
+def test_the_bar_of_refusals_covers_no_stop_of_tab(form: Page, size: Any) -> None:
+    form.set_viewport_size(size)
+    give_json(form, json.dumps({f"more{number}": "many" for number in range(12)}))
+    form.click("#show-form")
+    expect(form.locator("#problems li")).to_have_count(12)
+    field(form, "title").focus()
+    for _ in range(19):
+        form.keyboard.press("Tab")
+        assert is_uncovered(form.locator("#fields :focus"))
+    expect(field(form, "more11")).to_be_focused()
+
+
+def test_the_focus_stays_in_a_list_whose_rows_come_and_go(form: Page) -> None:
+    for label in ["a", "b"]:
+        form.get_by_role("button", name="Add a row").press("Enter")
+        form.keyboard.type(label)
+    field(form, "labels[0]").focus()
+    for left, focused in [(["b"], field(form, "labels[0]")), ([], form.get_by_role("button", name="Add a row"))]:
+        for key in ["Alt+ArrowUp", "Tab", "Enter"]:
+            form.keyboard.press(key)
+        assert typed_input(form) == {"labels": left}
+        expect(focused).to_be_focused()
+
+
+def test_a_repeated_key_leaves_the_other_refusals_at_their_fields(form: Page) -> None:
+    give_json(form, '{"price":"x","title":"a","title":"b"}')
+    form.click("#show-form")
+    expect(form.locator("[data-input=price] .problem")).to_contain_text("number")
+    expect(form.locator("[data-input=title] .problem")).to_have_text(["", "is given twice"])
+    expect(form.locator("#verdict")).to_have_text("Would be refused")
+
+
+def test_the_keys_of_a_map_get_a_form(form: Page) -> None:
+    form.get_by_role("group", name="files").get_by_role("button", name="Add a key").click()
+    type_with_tabs(form, "a.txt", "Hello")
+    expect(field(form, "files.a.txt.content")).to_have_value("Hello")
+    expect(form.locator("#fields label").get_by_text("not in the schema")).to_have_count(0)
+    assert typed_input(form) == {"files": {"a.txt": {"content": "Hello"}}}
+
+
+def test_a_word_on_bad_json_goes_with_it(form: Page) -> None:
+    give_json(form, "[")
+    form.click("#show-form")
+    expect(form.get_by_text("The form needs a JSON object")).to_be_visible()
+    form.fill("#raw", "{}")
+    expect(form.get_by_text("The form needs a JSON object")).to_have_count(0)
+
+
+def test_a_name_is_found_with_any_punctuation(form: Page) -> None:
+    form.fill("#search", "create/issue")
+    expect(form.locator("#tools b")).to_have_text(["create_issue", "create_issue-label"])
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_walk_by_keyboard_alone_through_boxes_and_menus_loses_no_value(form: Page, seed: int) -> None:
+    dice = random.Random(seed)
+    names = ["title", "text"]
+    typed = {name: name for name in names}
+    form.keyboard.type("/create_issue\n")
+    expect(form.locator("#editor")).to_be_focused()
+    while not field(form, "title").and_(form.locator(":focus")).count():
+        form.keyboard.press("Tab")
+    type_with_tabs(form, *names)
+    at = 1
+    for _ in range(40):
+        step = dice.choice(["type", "move", "menu"])
+        if step == "type":
+            piece = dice.choice(PIECES)
+            form.keyboard.press("Control+End")
+            form.keyboard.type(piece)
+            typed[names[at]] += piece
+        elif step == "move":
+            form.keyboard.press("Shift+Tab" if at else "Tab")
+            at = 1 - at
+        else:
+            # Each key picks another type. The second entry of the menu is the string.
+            detour = dice.choices(["ArrowDown", "ArrowDown", "ArrowUp", "End"], k=5)
+            for key in ["Alt+ArrowUp", *detour, "Home", "ArrowDown", "Tab"]:
+                form.keyboard.press(key)
+        expect(field(form, names[at])).to_be_focused()
+        assert is_uncovered(field(form, names[at])) and typed_input(form) == typed
+
+
 @pytest.mark.parametrize("seed", [1, 2])
 def test_a_walk_of_typing_pasting_and_switching_changes_no_value(bench: Bench, form: Page, seed: int) -> None:
     dice = random.Random(seed)
@@ -122,7 +256,7 @@ def test_a_walk_of_typing_pasting_and_switching_changes_no_value(bench: Bench, f
     for _ in range(50):
         name = dice.choice(list(typed))
         piece = dice.choice("0019" if name == "price" else PIECES)
-        step = dice.choice(["type", "type", "paste", "paste", "clear", "views", "rewrite", "tools", "reload"])
+        step = dice.choice(["type", "type", "paste", "clear", "views", "rewrite", "tools", "reload", "menu"])
         if step in ("type", "paste"):
             field(form, name).press("Control+End")
             form.keyboard.type(piece) if step == "type" else paste(form, piece)
@@ -133,6 +267,10 @@ def test_a_walk_of_typing_pasting_and_switching_changes_no_value(bench: Bench, f
         elif step == "rewrite":
             give_json(form, form.input_value("#raw") + " ")
             form.click("#show-form")
+        elif step == "menu" and typed[name]:
+            own = form.get_by_label(f"Type of {name}", exact=True).input_value()
+            for choice in [*dice.sample(["", "boolean", "array", "object", "null"], 3), own]:
+                pick(form, name, choice)
         elif step == "tools":
             choose(form, "create_issue")
             choose(form, "create_issue-label")

@@ -58,6 +58,8 @@ def act(how, message, send):
             return text(record) | {"structuredContent": {"content": record}}
         case "digits":
             return {"content": [], "structuredContent": {"name": 10**30 + 1}}
+        case "id":
+            return {"content": [], "structuredContent": {"name": 2**53 + 1}}
         case "rows":
             return {"content": [], "structuredContent": {"rows": [{"id": 1, "tags": ["a", "b"]}] * 300_000}}
         case "slow":

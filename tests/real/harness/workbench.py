@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Event, Thread
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
@@ -21,6 +22,8 @@ can create issue { path "/issues"; body { field "title" type="string" } }
 can create note { path "/notes"; body { field "title" type="string" } }
 """
 
+NARROW = {"width": 380, "height": 640}
+
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -31,6 +34,8 @@ class Upstream(ThreadingHTTPServer):
         self.requests: list[Request] = []
         # A request whose body says "slow" waits for this.
         self.released = Event()
+        # By path: a status, a media type and a body.
+        self.replies: dict[str, tuple[int, str, bytes]] = {}
 
 
 class Answerer(BaseHTTPRequestHandler):
@@ -39,12 +44,13 @@ class Answerer(BaseHTTPRequestHandler):
     def answer(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.requests.append(Request(f"{self.command} {self.path}", self.headers, body))
-        reply = b'{"number":%d}' % len(self.server.requests)
+        numbered = (200, "application/json", b'{"number":%d}' % len(self.server.requests))
+        status, media_type, reply = self.server.replies.get(self.path, numbered)
         if b"slow" in body:
             self.server.released.wait(PATIENCE)
         with suppress(OSError):
-            head = b"HTTP/1.0 200 OK\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n" % len(reply)
-            self.wfile.write(head + reply)
+            head = f"HTTP/1.0 {status} \r\ncontent-type: {media_type}\r\ncontent-length: {len(reply)}\r\n\r\n"
+            self.wfile.write(head.encode() + reply)
 
     do_GET = do_POST = do_PUT = answer
 
@@ -94,7 +100,7 @@ def page(browser: Browser) -> Iterator[Page]:
         page.on("request", lambda request: urls.append(request.url))
         yield page
     assert errors == []
-    assert [url for url in urls if not url.startswith(urls[0].split("#")[0])] == []
+    assert len({urlsplit(url).netloc for url in urls}) <= 1
 
 
 def field(page: Page, name: str) -> Locator:
@@ -114,6 +120,20 @@ def give_json(page: Page, text: str) -> None:
 def send(page: Page, outcome: str = "Success") -> None:
     page.click("#send")
     expect(page.locator("#result-facts")).to_contain_text(outcome)
+
+
+def give_headers(page: Page, lines: str) -> None:
+    page.click("#edit-access")
+    page.fill("#headers", lines)
+    page.get_by_role("button", name="Use these").click()
+
+
+def is_uncovered(element: Locator) -> bool:
+    """Whether its middle is in the window, with nothing on top of it."""
+    return element.evaluate("""it => {
+        const box = it.getBoundingClientRect();
+        return it.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+    }""")
 
 
 def paste(page: Page, text: str) -> None:

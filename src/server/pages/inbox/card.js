@@ -53,7 +53,7 @@ export class Card {
   }
 
   showTimeLeft() {
-    this.#clock.textContent = this.state === 'closed' ? '' : ` · ${timeLeft(millisecondsLeft(this.approval))}`;
+    this.#clock.textContent = this.state === 'closed' ? '' : timeLeft(millisecondsLeft(this.approval));
   }
 
   /** For when the server no longer has it as pending. */

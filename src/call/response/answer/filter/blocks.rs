@@ -21,9 +21,21 @@ pub fn whole(content: &McpContent, is_raw: bool, masker: &Masker, redactor: Reda
     if !redactor.is_idle() {
         notices.extend(redact(&mut masked, redactor));
     }
+    let payload = in_one_piece(&masked, is_raw);
+    if let Some(text) = masked.structured.take_if(|it| loses_digits_when_parsed(it)) {
+        let is_repeated = |block: &McpBlock| {
+            block
+                .payload
+                .text()
+                .is_some_and(|it| json::compact(it) == text)
+        };
+        if !masked.blocks.iter().any(is_repeated) {
+            masked.blocks.push(McpBlock::plain(Payload::Json(text)));
+        }
+    }
     Reply {
         notices,
-        payload: in_one_piece(&masked, is_raw),
+        payload,
         content: Some(Box::new(masked)),
     }
 }

@@ -140,3 +140,29 @@ fn definitions_in_pages_load_cleanly_unless_marked_invalid() {
         }
     }
 }
+
+#[test]
+fn each_excerpt_is_in_the_example_that_was_last_linked() {
+    let link = Regex::new(r"\(\.\./(examples/[^)]+\.kdl)\)").unwrap();
+    let unindented = |text: &str| {
+        String::from_iter(text.lines().map(|line| format!("\n{}", line.trim()))) + "\n"
+    };
+    let mut count = 0;
+    for page in Page::all() {
+        for block in page
+            .blocks()
+            .iter()
+            .filter(|block| block.label == "kdl excerpt")
+        {
+            let example = &link.captures_iter(block.before).last().unwrap()[1];
+            assert!(
+                unindented(&read(example)).contains(&unindented(block.text)),
+                "{example} does not have what {} shows:\n{}",
+                page.path.display(),
+                block.text
+            );
+            count += 1;
+        }
+    }
+    assert!(count > 0);
+}

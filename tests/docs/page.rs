@@ -17,6 +17,8 @@ pub struct Block<'a> {
     pub text: &'a str,
     /// The name to save it under, if the sentence before it ends like "in `shop.kdl`:".
     pub file: Option<&'a str>,
+    /// All of the page above it.
+    pub before: &'a str,
 }
 
 fn fenced() -> Regex {
@@ -54,6 +56,7 @@ impl Page {
         blocks
             .map(|found| Block {
                 file: found.get(1).map(|name| name.as_str()),
+                before: &self.text[..found.get(0).unwrap().start()],
                 label: found.get(2).unwrap().as_str(),
                 text: found.get(3).unwrap().as_str(),
             })
@@ -69,7 +72,7 @@ impl Block<'_> {
     /// The extension of the definition that this block is, if it is one.
     pub fn definition_format(&self) -> Option<&str> {
         let language = self.label.split(' ').next()?;
-        ((language == "kdl" && self.label != "kdl test")
+        ((language == "kdl" && !["kdl test", "kdl excerpt"].contains(&self.label))
             || (language == "json" && self.text.contains("\"operations\"")))
         .then_some(language)
     }

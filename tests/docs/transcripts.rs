@@ -16,7 +16,11 @@ use crate::shell::Shell;
 #[test]
 fn every_page_shows_what_the_program_does() {
     let mut stale = Vec::new();
-    for page in Page::all() {
+    let wanted = std::env::var("PAGE").map(|name| format!("{name}.md"));
+    let mut pages = Page::all();
+    pages.retain(|page| wanted.iter().all(|name| page.path.ends_with(name)));
+    assert!(!pages.is_empty(), "PAGE names no page");
+    for page in pages {
         let (mut shell, mut updated) = (Shell::new(), page.text.clone());
         for block in page.blocks() {
             match follow(&block, &mut shell) {
@@ -48,7 +52,7 @@ fn follow(block: &Block, shell: &mut Shell) -> Option<String> {
         (_, Some(name)) => std::fs::write(shell.path(name), block.text).unwrap(),
         ("json", _) if block.text.contains("mcpServers") => connect_as_a_client(block.text, shell),
         (label, _) => assert!(
-            label == "text" || block.definition_format().is_some(),
+            ["text", "kdl excerpt"].contains(&label) || block.definition_format().is_some(),
             "untested:\n{}",
             block.text
         ),

@@ -61,7 +61,7 @@ def guardfile(upstream: str, in_listing: str = "") -> str:
         }}"""
 
     return f"""
-    wrap ward mcp bench {{
+    wrap bench {{
         base-url "{upstream}"
         auth bearer {{ value env "BENCH_TOKEN" }}
         restrict owner matches "acme" "acme-*"
@@ -85,7 +85,7 @@ def guardfile(upstream: str, in_listing: str = "") -> str:
 def template_guardfile(upstream: str) -> str:
     """Two tools that send the same request, given `SEARCHES`."""
     return f"""
-    wrap ward mcp searches {{
+    wrap searches {{
         base-url "{upstream}"
         auth bearer {{ value env "BENCH_TOKEN" }}
         can search plain {{

@@ -2,6 +2,7 @@
 
 pub mod characters;
 pub mod diagnostic;
+pub mod feature;
 pub mod help;
 pub mod host;
 pub mod json;

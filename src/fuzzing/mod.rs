@@ -133,9 +133,13 @@ mod tests {
         let targets: [(_, fn(&str)); 5] = [
             ("guardfile", guardfile),
             ("connector", connector),
-            ("expression", expression),
+            ("expression", |text| {
+                (0..4).for_each(|case| expression(case, text))
+            }),
             ("import", import),
-            ("request", request),
+            ("request", |text| {
+                (0..=u8::MAX).for_each(|case| request(case, text))
+            }),
         ];
         for (name, target) in targets {
             for seed in Path::new(env!("CARGO_MANIFEST_DIR"))

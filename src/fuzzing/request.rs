@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::masked::masked;
+use super::template;
 use crate::base::json;
 use crate::call::request::{self, Request};
 use crate::formats::load;
@@ -104,12 +105,17 @@ fn bodies() -> Vec<Value> {
     operations
 }
 
-/// Builds requests from `text`, as JSON or else as a string. Each must keep its shape and its pins.
-pub fn request(text: &str) {
+/// Builds a request from `text`, as JSON or else as a string. It must keep its shape and its pins.
+///
+/// `case` picks one of about a hundred tools, since trying them all would leave time for few texts.
+pub fn request(case: u8, text: &str) {
     let input = request::parse_input(&format!("{{\"value\":{text}}}"), usize::MAX)
         .unwrap_or(json!({ "value": text }));
-    super::template::as_value(text, &input);
-    for request in TOOLS.iter().filter_map(|tool| masked(tool, &input)) {
+    let case = usize::from(case) % (TOOLS.len() + template::VALUE_CASES);
+    let Some(tool) = TOOLS.get(case) else {
+        return template::as_value(case - TOOLS.len(), text, &input);
+    };
+    if let Some(request) = masked(tool, &input) {
         assert!(
             keeps_its_shape(&request),
             "the URL has changed shape:\n{request}"

@@ -19,6 +19,9 @@ const CONDITIONS: [&str; 6] = [
     "input.value.matches('^a') || size(bytes(input.value)) > uint(input.value)",
 ];
 
+/// Each condition, and the template.
+pub const VALUE_CASES: usize = CONDITIONS.len() + 1;
+
 static TEMPLATE: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     let body = json!({ "fixed": [
         "kept",
@@ -55,9 +58,9 @@ fn tools(operation: Value) -> Vec<Tool> {
 }
 
 /// A filled template must hold the text and nothing else of the caller's. No condition may panic.
-pub fn as_value(text: &str, input: &Value) {
-    for tool in CONDITIONAL.iter() {
-        drop(masked(tool, input));
+pub fn as_value(case: usize, text: &str, input: &Value) {
+    if let Some(tool) = CONDITIONAL.get(case) {
+        return drop(masked(tool, input));
     }
     let Some(request) = masked(&TEMPLATE[0], &json!({ "value": text })) else {
         return assert!(
@@ -72,14 +75,15 @@ pub fn as_value(text: &str, input: &Value) {
     assert_eq!(json::parse(&body).expect("JSON"), expected);
 }
 
-/// Compiles `text` as a condition, and as the argument of each hole that has a syntax of its own.
-pub fn expression(text: &str) {
-    super::connector(&connector(requiring(text)));
-    for kind in ["text", "now", "unix"] {
-        let inputs = json!([{ "from_field": "value", "param_type": "integer", "required": true, "minimum": 0, "maximum": 9 }]);
-        let body = json!([{ "$": { "input": "value" } }, { "$": { kind: text } }]);
-        super::connector(&connector(
-            json!({ "inputs": inputs, "template": { "body": body } }),
-        ));
-    }
+/// Compiles `text` as a condition, or as the argument of a hole that has a syntax of its own, as `case` picks.
+pub fn expression(case: u8, text: &str) {
+    const HOLES: [&str; 3] = ["text", "now", "unix"];
+    let Some(kind) = HOLES.get(usize::from(case) % (HOLES.len() + 1)) else {
+        return super::connector(&connector(requiring(text)));
+    };
+    let inputs = json!([{ "from_field": "value", "param_type": "integer", "required": true, "minimum": 0, "maximum": 9 }]);
+    let body = json!([{ "$": { "input": "value" } }, { "$": { *kind: text } }]);
+    super::connector(&connector(
+        json!({ "inputs": inputs, "template": { "body": body } }),
+    ));
 }

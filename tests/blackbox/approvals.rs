@@ -45,6 +45,20 @@ fn story(sandbox: &Sandbox) -> Vec<String> {
 }
 
 #[test]
+fn a_call_that_its_caller_confirms_leaves_no_approval_for_a_second_one() {
+    let sandbox = asking("confirm");
+    for is_approved in [false, true] {
+        sandbox.run(CALL).exits(2);
+        let approve = format!("approve {}", only_id(&sandbox));
+        if is_approved {
+            sandbox.run(&approve).succeeds();
+        }
+        sandbox.run(&format!("{CALL} --yes")).succeeds();
+        sandbox.run(&approve).fails(5, &["no approval"]);
+    }
+}
+
+#[test]
 fn an_approval_holds_once_for_one_request_of_one_file() {
     let sandbox = asking(r#"confirm message="Really?""#);
     let refusal = sandbox.run(CALL).fails(2, &["Really?", "Nothing was sent"]);

@@ -3,6 +3,8 @@
 
 #![cfg(test)]
 
+mod features;
+
 use std::fs;
 use std::path::Path;
 

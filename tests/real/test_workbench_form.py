@@ -23,8 +23,8 @@ PROPERTIES = {
 PIECES = ['"', "\\", "1.10", "null", "[", '["a", ', "{}", " ", "é", "😀", "a\nb", "\\n", "007", "true", '"Hello"']
 
 
-def definition(bench: Bench) -> Path:
-    body = {"content": {"application/json": {"schema": {"type": "object", "properties": PROPERTIES}}}}
+def definition(bench: Bench, properties: dict[str, Any] = PROPERTIES) -> Path:
+    body = {"content": {"application/json": {"schema": {"type": "object", "properties": properties}}}}
     names = ["update_all", "update", "create"]
     paths = {f"/{name}": {"post": {"operationId": name, "requestBody": body, "responses": {}}} for name in names}
     bench.tenon.write("spec.json", json.dumps({"openapi": "3.1.0", "info": {"title": "t"}, "paths": paths}))
@@ -146,6 +146,24 @@ def test_the_type_menu_carries_a_value_over_and_brings_it_back(form: Page, given
     assert typed_input(form) == {}
     pick(form, "text", choice)
     assert typed_input(form) == {"text": given}
+
+
+def test_another_alternative_sets_the_keys_of_the_last_one_aside(bench: Bench, page: Page) -> None:
+    ways = [{"type": "object", "properties": {key: {"type": "string"}}} for key in ["card", "iban"]]
+    page.goto(bench.serve(definition(bench, {"pay": {"oneOf": ways}})).url)
+    field(page, "pay.card").fill("42")
+    for choice, value in [("2. iban", {}), ("1. card", {"card": "42"})]:
+        pick(page, "pay", choice)
+        assert typed_input(page) == {"pay": value}
+
+
+def test_a_number_that_goes_as_text_says_so(form: Page) -> None:
+    pick(form, "title", "integer")
+    note = form.locator("[data-input=title]").get_by_text("it goes as text")
+    field(form, "title").fill("1")
+    expect(note).to_be_hidden()
+    form.keyboard.type(",5")
+    expect(note).to_be_visible()
 
 
 def test_tab_goes_from_box_to_box(form: Page) -> None:

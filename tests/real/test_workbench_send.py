@@ -45,6 +45,7 @@ def test_a_cancelled_call_has_an_unknown_outcome(bench: Bench, page: Page) -> No
     send(page, "Running")
     page.click("#cancel")
     expect(page.locator("#result")).to_contain_text("cancelled, and the outcome is unknown")
+    expect(page.locator("#last-outcome")).to_be_focused()
     field(page, "title").fill("quick")
     send(page)
     expect(page.locator("#earlier summary")).to_contain_text("Outcome unknown")

@@ -22,6 +22,8 @@ mod quote;
 mod refusal;
 mod restrictions;
 mod signer;
+#[cfg(feature = "aws")]
+mod sigv4;
 mod style;
 mod template;
 mod whole_input;

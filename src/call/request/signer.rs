@@ -1,32 +1,20 @@
 //! Signs a finished request with AWS Signature Version 4.
 
-use std::borrow::Cow;
 use std::time::SystemTime;
 
-use aws_credential_types::Credentials;
-use aws_sigv4::http_request::{
-    self, PayloadChecksumKind, PercentEncodingMode, SignableBody, SignableRequest, SigningSettings,
-    UriPathNormalizationMode,
-};
-use aws_sigv4::sign::v4::SigningParams;
-use http::HeaderValue;
 use parking_lot::Mutex;
-use percent_encoding::percent_decode_str;
-use url::{Position, Url};
 
 use super::message::Request;
-use crate::base::url_encoding::encode_bytes_keeping_slashes;
 use crate::call::mask::Masker;
-use crate::call::outcome::{CallError, ErrorKind};
+use crate::call::outcome::CallError;
 use crate::plan::AwsSigV4;
-
-/// A proxy on the way may rewrite these, which would void the signature.
-const UNSIGNED_HEADERS: [&str; 4] = ["accept-encoding", "baggage", "traceparent", "tracestate"];
 
 /// The keys that were read for one call.
 pub struct Signer<'t> {
-    settings: &'t AwsSigV4,
-    keys: Credentials,
+    pub(super) settings: &'t AwsSigV4,
+    pub(super) access_key_id: String,
+    pub(super) secret_key: String,
+    pub(super) session_token: Option<String>,
     /// Each signature made so far. Whoever learns one can repeat its request for some minutes.
     signatures: Mutex<Masker>,
 }
@@ -40,7 +28,9 @@ impl<'t> Signer<'t> {
     ) -> Self {
         Self {
             settings,
-            keys: Credentials::new(access_key_id, secret_key, session_token, None, "tenon"),
+            access_key_id,
+            secret_key,
+            session_token,
             signatures: Mutex::default(),
         }
     }
@@ -48,9 +38,9 @@ impl<'t> Signer<'t> {
     /// What tells one signer from another. The id alone does not: anybody can claim one.
     pub fn identity(&self) -> [&str; 3] {
         [
-            self.keys.access_key_id(),
-            self.keys.secret_access_key(),
-            self.keys.session_token().unwrap_or_default(),
+            &self.access_key_id,
+            &self.secret_key,
+            self.session_token.as_deref().unwrap_or_default(),
         ]
     }
 
@@ -60,70 +50,18 @@ impl<'t> Signer<'t> {
 
     /// Nothing may change the request afterwards.
     pub fn sign(&self, request: &mut Request, now: SystemTime) -> Result<(), CallError> {
-        let identity = self.keys.clone().into();
-        let params = SigningParams::builder()
-            .identity(&identity)
-            .region(&self.settings.region)
-            .name(&self.settings.service)
-            .time(now)
-            .settings(self.library_settings())
-            .build()
-            .map_err(cannot_sign)?;
-        let signable = SignableRequest::new(
-            request.method(),
-            self.url_to_sign(request.url())?,
-            request
-                .headers()
-                .filter(|(name, _)| !UNSIGNED_HEADERS.contains(name)),
-            SignableBody::Bytes(request.body().unwrap_or_default()),
-        )
-        .map_err(cannot_sign)?;
-        let (instructions, signature) = http_request::sign(signable, &params.into())
-            .map_err(cannot_sign)?
-            .into_parts();
-        let (headers, _) = instructions.into_parts();
-        for header in headers {
-            let mut value =
-                HeaderValue::from_bytes(header.value().as_bytes()).map_err(cannot_sign)?;
-            value.set_sensitive(true);
-            request.headers.insert(header.name(), value);
-        }
+        let signature = self.add_headers(request, now)?;
         self.signatures.lock().add(&signature);
         Ok(())
     }
 
-    fn library_settings(&self) -> SigningSettings {
-        let mut settings = SigningSettings::default();
-        if self.settings.is_s3() {
-            settings.percent_encoding_mode = PercentEncodingMode::Single;
-            settings.uri_path_normalization_mode = UriPathNormalizationMode::Disabled;
-        }
-        if self.settings.sends_payload_hash() {
-            settings.payload_checksum_kind = PayloadChecksumKind::XAmzSha256;
-        }
-        settings
+    /// No definition that signs loads in such a build.
+    #[cfg(not(feature = "aws"))]
+    fn add_headers(&self, _: &mut Request, _: SystemTime) -> Result<String, CallError> {
+        let message = format!("This build cannot sign for {}.", self.settings.service);
+        Err(CallError::new(
+            crate::call::outcome::ErrorKind::Internal,
+            message,
+        ))
     }
-
-    /// S3 decodes the path and encodes it its own way, in which `%2F` is `/` and `:` is `%3A`.
-    fn url_to_sign<'u>(&self, text: &'u str) -> Result<Cow<'u, str>, CallError> {
-        if !self.settings.is_s3() {
-            return Ok(text.into());
-        }
-        let url = Url::parse(text).map_err(cannot_sign)?;
-        let object: Vec<u8> = percent_decode_str(url.path()).collect();
-        let parts = [
-            &url[..Position::BeforePath],
-            &encode_bytes_keeping_slashes(&object),
-            &url[Position::AfterPath..],
-        ];
-        Ok(parts.concat().into())
-    }
-}
-
-/// The library's own words are left out, since they can quote the request.
-fn cannot_sign<E>(_: E) -> CallError {
-    CallError::new(
-        ErrorKind::Input,
-        "The request cannot be signed: its URL is too long or has a character that must be percent-encoded.",
-    )
 }

@@ -104,10 +104,7 @@ fn is_same(a: &Binding, b: &Binding) -> bool {
 
 fn read_name(wrap: &mut Reader<'_>) -> String {
     let Some(name) = wrap.words().pop() else {
-        wrap.error(
-            "does not name the server",
-            "write `wrap ward mcp NAME { … }`",
-        );
+        wrap.error("does not name the server", "write `wrap NAME { … }`");
         return String::new();
     };
     name.value

@@ -31,7 +31,7 @@ pub fn file(
     };
     format!(
         "// Reads are granted. To grant a write, remove the `/-` before it.\n\
-         wrap ward mcp {} {{\n    spec {}{root}\n    base-url {base_url}\n    {}\n{}}}\n",
+         wrap {} {{\n    spec {}{root}\n    base-url {base_url}\n    {}\n{}}}\n",
         kdl_word(&head.name),
         kdl_string(spec_path),
         auth_of(&head.auth, variables),

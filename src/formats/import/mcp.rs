@@ -45,7 +45,7 @@ pub fn guardfile(
     } else {
         READS_GRANTED
     });
-    let _ = writeln!(text, "wrap ward mcp {} {{", kdl_word(&sanitized(name)));
+    let _ = writeln!(text, "wrap {} {{", kdl_word(&sanitized(name)));
     for node in server.nodes(snapshot_path) {
         let _ = writeln!(text, "    {node}");
     }

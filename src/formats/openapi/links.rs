@@ -55,10 +55,19 @@ impl Links {
         let Value::Object(members) = value else {
             return;
         };
-        let own_scope = self.note_names(value, pointer, file, scope);
+        // Few objects have such a key, and this is quicker than looking each one up.
+        let may_have_names = members
+            .keys()
+            .any(|key| key.starts_with('$') && key != "$ref");
+        let own_scope = may_have_names
+            .then(|| self.note_names(value, pointer, file, scope))
+            .flatten();
         let scope = own_scope.as_ref().unwrap_or(scope);
         let is_mapping = pointer.ends_with("/discriminator/mapping");
         for (key, member) in members {
+            if !(member.is_object() || member.is_array() || is_mapping || key == "$ref") {
+                continue;
+            }
             pointer.push('/');
             pointer.push_str(jsonptr::Token::new(key).encoded());
             match member {

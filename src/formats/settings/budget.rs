@@ -9,6 +9,7 @@ use super::source::check_not_from_caller;
 use crate::base::help::Help;
 
 use crate::base::diagnostic::{Report, Span, Spanned};
+use crate::base::feature::VALKEY;
 use crate::base::limits::parse_duration;
 use crate::plan::{Budget, RateLimit, Sources};
 
@@ -85,7 +86,13 @@ impl BudgetReader {
     }
 
     fn use_store(&mut self, store: Spanned<Sources>, report: &Report) {
-        if let Some(known) = &self.budget.store
+        if !VALKEY.is_built {
+            report.error(
+                store.span,
+                format!("a `store` {}", VALKEY.problem()),
+                VALKEY.help(),
+            );
+        } else if let Some(known) = &self.budget.store
             && *known != store.value
         {
             report.clash(

@@ -113,7 +113,7 @@ impl<'a> Context<'a> {
                 let page = if noun == "key" {
                     "connector"
                 } else {
-                    "guardfile"
+                    "language"
                 };
                 format!("remove it, or find the setting in the manual's page {page}.md")
             }),

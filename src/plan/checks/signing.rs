@@ -1,6 +1,7 @@
 //! A signed request leaves the places of its signature to the signer.
 
 use crate::base::diagnostic::Report;
+use crate::base::feature::AWS;
 use crate::plan::{AwsSigV4, Tool};
 
 pub fn check(tool: &Tool, report: &Report) {
@@ -12,6 +13,9 @@ pub fn check(tool: &Tool, report: &Report) {
     else {
         return;
     };
+    if !AWS.is_built {
+        report.error(auth.span, format!("signing {}", AWS.problem()), AWS.help());
+    }
     if tool.request.operation.mcp().is_some() {
         report.error(
             auth.span,

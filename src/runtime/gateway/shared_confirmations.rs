@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Gateway;
 use crate::call::outcome::CallError;
 use crate::plan::Sources;
-use crate::runtime::state::{KEY_PREFIX, States};
+use crate::runtime::state::{Command, KEY_PREFIX, States};
 
 /// How long a person has to answer.
 pub const CONFIRM_TIMEOUT: Duration = Duration::from_secs(300);
@@ -24,13 +24,10 @@ impl<'g> SharedConfirmations<'g> {
             .then_some(Self { states, named })
     }
 
-    async fn run<T: redis::FromRedisValue + Default>(
-        &self,
-        command: &redis::Cmd,
-    ) -> Result<T, CallError> {
+    async fn run(&self, command: &Command) -> Result<Option<String>, CallError> {
         match self.states.shared(self.named.as_ref()).await? {
             Some(store) => store.run(command).await,
-            None => Ok(T::default()),
+            None => Ok(None),
         }
     }
 
@@ -53,7 +50,7 @@ impl<'g> SharedConfirmations<'g> {
     }
 
     pub async fn get_answer(&self, question_key: &str) -> Result<Option<String>, CallError> {
-        let command = redis::Cmd::get(answer_key(question_key));
+        let command = Command::new(&["GET", &answer_key(question_key)]);
         self.run(&command).await
     }
 
@@ -64,9 +61,9 @@ impl<'g> SharedConfirmations<'g> {
         value: &str,
         lifetime: Duration,
     ) -> Result<bool, CallError> {
-        let mut command = redis::Cmd::set(key, value);
-        command.arg("NX").arg("EX").arg(lifetime.as_secs());
-        self.run(&command).await
+        let mut command = Command::new(&["SET", &key, value, "NX", "EX"]);
+        command.arg(lifetime.as_secs());
+        Ok(self.run(&command).await?.is_some())
     }
 }
 

@@ -215,7 +215,7 @@ impl IndexedTool {
 mod tests {
     use super::*;
 
-    const GUARDFILE: &str = r#"wrap ward mcp shop {
+    const GUARDFILE: &str = r#"wrap shop {
         base-url "shop.example"
         auth none
         can list orderNotes { path "/notes"; describe "Notes on orders. Orders may have notes about other orders." }

@@ -3,6 +3,8 @@
 //! A store can only read some records, or change some in one atomic step. What they mean is decided
 //! above it, so SQLite and Valkey cannot differ in that.
 
+#[cfg_attr(not(feature = "valkey"), path = "no_connection.rs")]
+mod connection;
 mod handle;
 mod location;
 mod records;
@@ -13,4 +15,4 @@ mod valkey;
 pub use handle::{State, StateError, States};
 pub use location::StateLocation;
 pub use records::{Access, DamagedRecord, Records, millis};
-pub use shared_store::{KEY_PREFIX, STORE_TIMEOUT, SharedStore};
+pub use shared_store::{Command, KEY_PREFIX, STORE_TIMEOUT, SharedStore};

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use redis::aio::MultiplexedConnection;
-use redis::{AsyncConnectionConfig, FromRedisValue, RedisResult};
+use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
+use super::connection::Connection;
 use crate::call::caller::Caller;
 use crate::call::outcome::CallError;
 use crate::plan::Sources;
@@ -20,15 +20,35 @@ pub const KEY_PREFIX: &str = "tenon:{shared}:";
 
 const TURNS: usize = 32;
 
+pub struct Command(Vec<String>);
+
+impl Command {
+    pub fn new(words: &[&str]) -> Self {
+        Self(words.iter().copied().map(String::from).collect())
+    }
+
+    pub fn script(text: &str, keys: impl IntoIterator<Item = String>) -> Self {
+        let keys = Vec::from_iter(keys);
+        let mut command = Self::new(&["EVAL", text, &keys.len().to_string()]);
+        command.0.extend(keys);
+        command
+    }
+
+    pub fn arg(&mut self, word: impl ToString) -> &mut Self {
+        self.0.push(word.to_string());
+        self
+    }
+}
+
 /// By URL.
 #[derive(Default)]
 pub struct SharedStores(Mutex<HashMap<String, SharedStore>>);
 
 #[derive(Default)]
 struct StoreLink {
-    connection: Option<MultiplexedConnection>,
+    connection: Connection,
     /// What the store's clock last said, and when that was heard.
-    clock: Option<(Duration, Instant)>,
+    clock: Mutex<Option<(Duration, Instant)>>,
 }
 
 #[derive(Clone)]
@@ -36,7 +56,7 @@ pub struct SharedStore {
     url: String,
     /// Where the URL comes from. The URL itself may hold a password.
     pub origin: String,
-    state: Arc<Mutex<StoreLink>>,
+    link: Arc<StoreLink>,
     turns: Arc<[tokio::sync::Mutex<()>; TURNS]>,
 }
 
@@ -51,7 +71,7 @@ impl SharedStores {
         let store = stores.entry(url.clone()).or_insert_with(|| SharedStore {
             url,
             origin,
-            state: Arc::default(),
+            link: Arc::default(),
             turns: Arc::default(),
         });
         store.clone()
@@ -60,7 +80,7 @@ impl SharedStores {
 
 impl SharedStore {
     /// For a rate limit.
-    pub async fn run<T: FromRedisValue>(&self, command: &redis::Cmd) -> Result<T, CallError> {
+    pub async fn run<T: DeserializeOwned>(&self, command: &Command) -> Result<T, CallError> {
         self.try_run(command)
             .await
             .map_err(|cause| self.unavailable(&cause))
@@ -73,39 +93,13 @@ impl SharedStore {
     }
 
     /// The command may be run twice, if a connection breaks.
-    pub async fn try_run<T: FromRedisValue>(&self, command: &redis::Cmd) -> Result<T, String> {
-        let mut answer = self.run_on_any_connection(command).await;
-        if let Some(url) = answer
-            .as_ref()
-            .err()
-            .and_then(|error| self.url_of_owner(error))
-        {
-            answer = self.run_anew(&url, command).await;
-        }
-        answer.map_err(|error| {
-            self.state.lock().connection = None;
-            // Only the kind of fault is told, since its text could quote the URL.
-            if error.is_io_error() {
-                error.to_string()
-            } else {
-                format!("{:?}", error.kind())
-            }
-        })
-    }
-
-    async fn run_on_any_connection<T: FromRedisValue>(
-        &self,
-        command: &redis::Cmd,
-    ) -> RedisResult<T> {
-        let kept = self.state.lock().connection.clone();
-        if let Some(mut connection) = kept {
-            match command.query_async(&mut connection).await {
-                // The store may have restarted since.
-                Err(error) if error.is_unrecoverable_error() => {}
-                answer => return answer,
-            }
-        }
-        self.run_anew(&self.url, command).await
+    pub async fn try_run<T: DeserializeOwned>(&self, command: &Command) -> Result<T, String> {
+        let answer = self
+            .link
+            .connection
+            .send(&self.url, &command.0, STORE_TIMEOUT)
+            .await?;
+        serde_json::from_value(answer).map_err(|_| "its answer has an unexpected form".into())
     }
 
     pub fn unavailable(&self, cause: &str) -> CallError {
@@ -118,39 +112,13 @@ impl SharedStore {
 
     /// The store's time, or a little before it.
     pub fn clock(&self) -> Option<Duration> {
-        self.state
-            .lock()
+        self.link
             .clock
+            .lock()
             .map(|(time, heard)| time + heard.elapsed())
     }
 
     pub fn set_clock(&self, time: Duration) {
-        self.state.lock().clock = Some((time, Instant::now()));
-    }
-
-    /// A node of a cluster names the one that has the keys.
-    fn url_of_owner(&self, error: &redis::RedisError) -> Option<String> {
-        let (host, port) = error.redirect_node()?.0.rsplit_once(':')?;
-        let mut url = url::Url::parse(&self.url).ok()?;
-        match host.parse() {
-            Ok(address) => url.set_ip_host(address).ok()?,
-            Err(_) if host.is_empty() => {}
-            Err(_) => url.set_host(Some(host)).ok()?,
-        }
-        url.set_port(Some(port.parse().ok()?)).ok()?;
-        Some(url.into())
-    }
-
-    async fn run_anew<T: FromRedisValue>(&self, url: &str, command: &redis::Cmd) -> RedisResult<T> {
-        let config = AsyncConnectionConfig::new()
-            .set_connection_timeout(Some(STORE_TIMEOUT))
-            .set_response_timeout(Some(STORE_TIMEOUT));
-        // For `rediss://`. It fails if that has been done already.
-        let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
-        let mut connection = redis::Client::open(url)?
-            .get_multiplexed_async_connection_with_config(&config)
-            .await?;
-        self.state.lock().connection = Some(connection.clone());
-        command.query_async(&mut connection).await
+        *self.link.clock.lock() = Some((time, Instant::now()));
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::records::{self, Access, DamagedRecord, Records, VERSION};
-use super::shared_store::{KEY_PREFIX, SharedStore};
+use super::shared_store::{Command, KEY_PREFIX, SharedStore};
 
 const READ: &str = "local time = redis.call('TIME')
 return {time[1] * 1000 + math.floor(time[2] / 1000), redis.call('MGET', unpack(KEYS))}";
@@ -38,12 +38,7 @@ fn version_key() -> String {
 }
 
 async fn read(store: &SharedStore, keys: &[String]) -> Result<Records, String> {
-    let mut command = redis::cmd("EVAL");
-    command
-        .arg(READ)
-        .arg(keys.len() + 1)
-        .arg(keys)
-        .arg(version_key());
+    let command = Command::script(READ, keys.iter().cloned().chain([version_key()]));
     let (now, mut values): (u64, Vec<Option<String>>) = store.try_run(&command).await?;
     match values.pop().flatten() {
         Some(version) if version != VERSION.to_string() => {
@@ -56,9 +51,8 @@ async fn read(store: &SharedStore, keys: &[String]) -> Result<Records, String> {
 
 async fn swap(store: &SharedStore, keys: &[String], records: &Records) -> Result<bool, String> {
     let marker = format!("{KEY_PREFIX}step:{}", crate::base::random::token());
-    let mut command = redis::cmd("EVAL");
-    command.arg(include_str!("swap.lua")).arg(keys.len() + 2);
-    command.arg(keys).arg(marker).arg(version_key());
+    let keys = keys.iter().cloned().chain([marker, version_key()]);
+    let mut command = Command::script(include_str!("swap.lua"), keys);
     for value in &records.values {
         command.arg(value.as_deref().unwrap_or_default());
     }
@@ -69,5 +63,5 @@ async fn swap(store: &SharedStore, keys: &[String], records: &Records) -> Result
             .arg(&write.value)
             .arg(write.expires.saturating_sub(records.now));
     }
-    store.try_run(&command).await
+    Ok(store.try_run::<i64>(&command).await? == 1)
 }

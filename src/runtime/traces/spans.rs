@@ -13,24 +13,12 @@ use opentelemetry_sdk::propagation::TraceContextPropagator;
 use opentelemetry_sdk::trace::Span;
 use url::Url;
 
-use super::Traces;
+use super::{RequestSpan, Traces};
 
 pub struct CallSpans {
     call: Span,
     /// The request that is under way. A call makes one at a time.
     request: Option<Span>,
-}
-
-/// What a span may tell of a request.
-pub struct RequestSpan<'a> {
-    pub method: &'a str,
-    /// The name that an MCP server has for the tool.
-    pub mcp_tool: Option<&'a str>,
-    /// Set if the request goes there, and the address is no secret. Only its host and port are told.
-    pub base_url: Option<&'a str>,
-    pub is_lookup: bool,
-    /// How often it has been sent before.
-    pub retries: usize,
 }
 
 impl CallSpans {

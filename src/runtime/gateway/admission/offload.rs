@@ -4,13 +4,15 @@
 //! run in place, until it finds that its input or its reply is large.
 
 use std::future::poll_fn;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::pin::Pin;
 use std::sync::LazyLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll, Waker};
 
-use tokio::sync::Semaphore;
+use tokio::runtime::{Builder, Handle, Runtime};
+use tokio::sync::{Semaphore, oneshot};
 use tokio::task::yield_now;
 use tokio_util::sync::CancellationToken;
 
@@ -22,37 +24,58 @@ pub const MAX_LIGHT_BYTES: usize = 64 * KIB;
 const MIN_THREADS: usize = 4;
 
 /// For the steps of calls, which wait no longer than their deadlines.
-static CALL_THREADS: LazyLock<Semaphore> = LazyLock::new(threads);
+static CALL_THREADS: LazyLock<Pool> = LazyLock::new(Pool::new);
 /// For reading and writing messages. That has no deadline, so it must not wait behind a slow call.
-static MESSAGE_THREADS: LazyLock<Semaphore> = LazyLock::new(threads);
+static MESSAGE_THREADS: LazyLock<Pool> = LazyLock::new(Pool::new);
 /// For the workbench's previews, which keep their thread while they read a value.
-static PREVIEW_THREADS: LazyLock<Semaphore> = LazyLock::new(threads);
+static PREVIEW_THREADS: LazyLock<Pool> = LazyLock::new(Pool::new);
 
-fn threads() -> Semaphore {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    Semaphore::new(cores.max(MIN_THREADS))
+/// Each thread keeps some of the memory that it has freed. A runtime's own pool would grow to dozens,
+/// since it starts one whenever a job comes before the last one's thread has gone idle.
+struct Pool {
+    turns: Semaphore,
+    threads: Runtime,
+}
+
+impl Pool {
+    fn new() -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let size = cores.max(MIN_THREADS);
+        #[expect(
+            clippy::expect_used,
+            reason = "a runtime without I/O asks nothing of the system"
+        )]
+        let threads = Builder::new_current_thread()
+            .max_blocking_threads(size)
+            .build()
+            .expect("a runtime without I/O");
+        Self {
+            turns: Semaphore::new(size),
+            threads,
+        }
+    }
+
+    async fn run<T: Send + 'static>(&'static self, work: impl FnOnce() -> T + Send + 'static) -> T {
+        let turn = self.turns.acquire().await;
+        let (runtime, (sender, outcome)) = (Handle::current(), oneshot::channel());
+        let job: Box<dyn FnOnce() + Send> = Box::new(move || {
+            let _turn = turn;
+            // A call that nobody waits for is dropped here, and may have a quota to give back.
+            let _inside = runtime.enter();
+            drop(sender.send(catch_unwind(AssertUnwindSafe(work))));
+        });
+        self.threads.spawn_blocking(job);
+        match outcome.await {
+            Ok(Ok(result)) => result,
+            Ok(Err(panic)) => resume_unwind(panic),
+            Err(never_run) => resume_unwind(Box::new(never_run)),
+        }
+    }
 }
 
 /// Runs `work` on another thread. If the future is dropped, work that has begun still runs to its end.
 pub async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    run_on(&MESSAGE_THREADS, work).await
-}
-
-async fn run_on<T: Send + 'static>(
-    threads: &'static Semaphore,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> T {
-    let permit = threads.acquire().await;
-    let job = tokio::task::spawn_blocking(move || {
-        let _permit = permit;
-        work()
-    });
-    match job.await.map_err(tokio::task::JoinError::try_into_panic) {
-        Ok(result) => result,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The runtime is shutting down, and drops this future next.
-        Err(Err(_)) => std::future::pending().await,
-    }
+    MESSAGE_THREADS.run(work).await
 }
 
 pub async fn run_if<T: Send + 'static>(
@@ -70,13 +93,12 @@ pub async fn run_if<T: Send + 'static>(
 pub async fn run_preview<T: Send + 'static>(
     preview: impl Future<Output = T> + Send + 'static,
 ) -> Option<T> {
-    let runtime = tokio::runtime::Handle::current();
+    let runtime = Handle::current();
     let stop = CancellationToken::new();
     let _stop_on_drop = stop.clone().drop_guard();
-    run_on(&PREVIEW_THREADS, move || {
-        runtime.block_on(stop.run_until_cancelled(preview))
-    })
-    .await
+    PREVIEW_THREADS
+        .run(move || runtime.block_on(stop.run_until_cancelled(preview)))
+        .await
 }
 
 /// Where the pure steps of one call run. All its I/O stays on the thread that serves it.
@@ -139,7 +161,7 @@ impl PureSteps {
                 let polled = call.as_mut().poll(&mut Context::from_waker(Waker::noop()));
                 (polled, call)
             };
-            call = match run_on(&CALL_THREADS, step).await {
+            call = match CALL_THREADS.run(step).await {
                 (Poll::Ready(output), _) => return output,
                 (Poll::Pending, call) => call,
             };

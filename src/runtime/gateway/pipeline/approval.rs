@@ -28,8 +28,6 @@ pub struct PendingCall<'a> {
     pub service: &'a Service,
     pub tool: &'a Tool,
     pub question: &'a Question,
-    /// The first sentence of its refusal.
-    pub headline: String,
 }
 
 pub enum Permission {
@@ -39,14 +37,15 @@ pub enum Permission {
 }
 
 impl PendingCall<'_> {
-    pub async fn obtain(&self, may_wait: bool) -> Result<Permission, CallError> {
+    /// `headline` is the first sentence of its refusal.
+    pub async fn obtain(&self, headline: &str, may_wait: bool) -> Result<Permission, CallError> {
         let context = self.context;
         let found = context.without_slot(self.look_up()).await;
-        let (approvals, standing) = found.map_err(|error| self.unrecorded(&error))?;
+        let (approvals, standing) = found.map_err(|error| self.unrecorded(headline, &error))?;
         match standing {
             Standing::Asked(approval) => {
                 context.note_question(self.question, "pending");
-                let refusal = self.pending(&approval);
+                let refusal = self.pending(headline, &approval);
                 let posted = context.without_slot(webhook::notify(context, self.service, &approval)).await;
                 Err(match posted {
                     Ok(()) => refusal,
@@ -61,7 +60,7 @@ impl PendingCall<'_> {
                 if may_wait && self.wait_for_decision(&approvals, &approval).await {
                     return Ok(Permission::Decided);
                 }
-                Err(self.pending(&approval))
+                Err(self.pending(headline, &approval))
             }
             Standing::Decided(approval, decision) => {
                 context.continue_as(&approval.id);
@@ -73,9 +72,21 @@ impl PendingCall<'_> {
                     Verdict::Deny => Err(self.denied(&decision)),
                 }
             }
-            Standing::NoRoom => Err(self.refusal(&format!(
+            Standing::NoRoom => Err(self.refusal(headline, &format!(
                 "It is not waiting for approval, since too many calls are: a caller may have {MAX_PENDING}. Try again once a person has decided some."
             ))),
+        }
+    }
+
+    /// Its caller has accepted it. An approval of the same request would let it be sent a second time.
+    pub async fn withdraw(&self) {
+        let withdrawal = async {
+            let approvals = Approvals(self.context.gateway.state().await?);
+            approvals.withdraw(self.draft()).await
+        };
+        // A caller's own acceptance needs no state.
+        if let Err(error) = self.context.without_slot(withdrawal).await {
+            tracing::debug!(%error, "cannot look for an approval to withdraw");
         }
     }
 
@@ -146,16 +157,18 @@ impl PendingCall<'_> {
     }
 
     /// It names no way to approve, which a model might take.
-    fn pending(&self, approval: &Approval) -> CallError {
-        self.refusal(&format!(
+    fn pending(&self, headline: &str, approval: &Approval) -> CallError {
+        self.refusal(headline, &format!(
             "It is waiting for approval, with the id {}. Tell the user so, and repeat the very same call once a person has approved it.",
             approval.id
         ))
     }
 
-    fn unrecorded(&self, error: &StateError) -> CallError {
-        let refusal =
-            self.refusal("It cannot wait for approval, since the state is not available.");
+    fn unrecorded(&self, headline: &str, error: &StateError) -> CallError {
+        let refusal = self.refusal(
+            headline,
+            "It cannot wait for approval, since the state is not available.",
+        );
         let fuller = format!("{refusal}\nAn approval was not recorded: {error}.");
         refusal.with_operator_message(fuller)
     }
@@ -169,10 +182,10 @@ impl PendingCall<'_> {
             .under_guard(Reason::Confirm, self.question.message.clone())
     }
 
-    fn refusal(&self, advice: &str) -> CallError {
+    fn refusal(&self, headline: &str, advice: &str) -> CallError {
         self.context.note_unconfirmed();
         let asked = &self.question.message;
-        let message = format!("{}\nThe question is: {asked}\n{advice}", self.headline);
+        let message = format!("{headline}\nThe question is: {asked}\n{advice}");
         CallError::denied(Reason::Confirm, message).under_guard(Reason::Confirm, asked.clone())
     }
 }

@@ -268,6 +268,12 @@ async fn ask(
         .steps
         .run(|| confirm::question(needs, &masked, call, context, &resolver.child_env))
         .await;
+    let pending = PendingCall {
+        context,
+        service,
+        tool,
+        question: &question,
+    };
     let headline = match confirmation {
         _ if !question.by.is_empty() => approval::needs_another_person(tool),
         Confirmation::Impossible(Some(headline)) => headline.into(),
@@ -280,17 +286,11 @@ async fn ask(
         }
         Confirmation::Accepted(accepted) => {
             confirm::check_unchanged(&question, accepted)?;
+            pending.withdraw().await;
             return Ok(Asking::Done(Permission::Granted));
         }
     };
-    let pending = PendingCall {
-        context,
-        service,
-        tool,
-        question: &question,
-        headline,
-    };
-    pending.obtain(may_wait).await.map(Asking::Done)
+    pending.obtain(&headline, may_wait).await.map(Asking::Done)
 }
 
 async fn payment_for<'c>(

@@ -202,7 +202,7 @@ fn sent() -> impl Strategy<Value = Sent> {
 async fn start_endpoint() -> McpRoute {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let guardfile = format!(
-        r#"wrap ward mcp test {{
+        r#"wrap test {{
             base-url "http://{}"
             auth none
             can get item {{ path "/{{id}}" }}

@@ -64,7 +64,7 @@ export class Card {
     if (standing?.decision) this.#close('open', `${first}It was ${PARTICIPLES[standing.decision]} by ${standing.decider}.`);
     else if (standing) return;
     else if (millisecondsLeft(this.approval) < CLOCK_ERROR) this.#close('quiet', 'It has expired.');
-    else this.#close('open', `${first}It was approved and used, unless its definition is no longer served.`);
+    else this.#close('open', 'It no longer waits here. Somebody else has decided first, or its definition is gone.');
   }
 
   /**
@@ -77,7 +77,8 @@ export class Card {
     this.#problem.replaceChildren();
     try {
       await decide(this.approval.id, verdict, reason);
-      const next = verdict === 'approve' ? 'The request leaves when its caller repeats the call.' : 'Nothing is sent.';
+      const afterDenial = this.approval.by ? '' : 'Its caller can still confirm it themselves.';
+      const next = verdict === 'approve' ? 'Its caller can now repeat the call.' : afterDenial;
       this.#close(verdict === 'approve' ? 'good' : 'bad', `You have ${PARTICIPLES[verdict]} it. ${next}`);
     } catch (error) {
       this.state = 'pending';

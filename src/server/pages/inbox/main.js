@@ -25,13 +25,14 @@ async function showLinked(id) {
 /** @param {string} id */
 async function whyNotListed(id) {
   const standing = await fetchStanding(id);
-  if (!standing?.decision) return 'It is not pending. It has expired, or it was approved and used.';
+  if (!standing?.decision) return 'It does not wait here. It may have expired, or have been approved and used.';
   return `It was ${PARTICIPLES[standing.decision]} by ${standing.decider}.`;
 }
 
 /** @param {import('./api.js').Approval[]} pending */
 async function show(pending) {
   announce('');
+  if (byId('sign-in').contains(document.activeElement)) byId('approvals').focus();
   byId('sign-in').hidden = true;
   byId('sign-out').hidden = false;
   for (const approval of pending.filter(({ id }) => !cards.has(id))) {

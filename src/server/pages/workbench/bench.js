@@ -175,7 +175,12 @@ byId('bench').addEventListener('keydown', (event) => {
   event.preventDefault();
   if (!event.repeat) send();
 });
-byId('cancel').addEventListener('click', (event) => event.detail > 1 || callsOf(open?.name ?? '')[0]?.cancel());
+byId('cancel').addEventListener('click', (event) => {
+  if (event.detail > 1) return;
+  // Not Send, where a second press of the key would make the call again.
+  byId('last-outcome').focus();
+  callsOf(open?.name ?? '')[0]?.cancel();
+});
 for (const form of /** @type {const} */ (['curl', 'command', 'test'])) {
   byId(`copy-${form}`).addEventListener('click', () => open && copy(form, open.name, inputOf(open.name)));
 }

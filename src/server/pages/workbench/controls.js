@@ -1,7 +1,7 @@
 // The controls for one value. Each holds the text that was typed, and hands it on unchanged.
 
 import { make, makeButton } from '../common/dom.js';
-import { textOf, write } from './json.js';
+import { isNumber, textOf, write } from './json.js';
 
 /**
  * @typedef {import('./json.js').Tree} Tree
@@ -41,7 +41,11 @@ export function makeControl({ kind, values }, tree, onEdit) {
   if (kind === 'null') return make('input', { readonly: '', value: textOf(tree), class: 'null' });
   if (kind === 'text' || kind === 'number') {
     const onType = (/** @type {string} */ text) => onEdit(text ? { kind, text } : undefined);
-    return makeTextBox(textOf(tree), onType, { isOneLine: kind === 'number' });
+    const box = makeTextBox(textOf(tree), onType, { isOneLine: kind === 'number' });
+    const noteIfText = () => box.classList.toggle('no-number', kind === 'number' && !isNumber(box.value || '0'));
+    box.addEventListener('input', noteIfText);
+    noteIfText();
+    return box;
   }
   const isPlain = values.every((value) => value.kind === 'text' && value.text);
   const options = values.map((value) => new Option(isPlain ? textOf(value) : write(value), write(value)));

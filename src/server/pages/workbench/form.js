@@ -196,5 +196,7 @@ function makeValue(choice, slot) {
   Object.assign(control, { id: slot.id, name: slot.path });
   control.setAttribute('aria-describedby', `${slot.id}:problem ${slot.id}:help`);
   const isLocked = control instanceof HTMLTextAreaElement && control.readOnly;
-  return isLocked ? [control, make('small', {}, 'This has carriage returns. Edit it as JSON.')] : [control];
+  if (isLocked) return [control, make('small', {}, 'This has carriage returns. Edit it as JSON.')];
+  const ifNoNumber = make('small', { class: 'as-text' }, 'This is no number, so it goes as text.');
+  return choice.kind === 'number' ? [control, ifNoNumber] : [control];
 }

@@ -1,6 +1,7 @@
 // A change of a field's type. The value is carried over where it can be, and comes back with its type.
 
 import { isNumber, textOf, write } from './json.js';
+import { propertiesOf } from './schema.js';
 
 /**
  * @typedef {import('./json.js').Tree} Tree
@@ -29,6 +30,11 @@ export function firstValueOf({ kind, values }) {
  */
 function convert(tree, choice) {
   const { kind, values } = choice;
+  const keys = propertiesOf(choice.schema);
+  if (tree.kind === 'object' && kind === 'object' && keys.size && tree.choice !== choice.label) {
+    // Another alternative's keys would make it that alternative again.
+    return { kind, members: tree.members.filter(({ key }) => keys.has(key)) };
+  }
   if (tree.kind === kind) return tree;
   if (tree.kind === 'list') return tree.items.length === 1 ? convert(tree.items[0], choice) : undefined;
   if (kind === 'listed') {
@@ -62,7 +68,7 @@ export function valueFor(choice, given) {
   const former = given.find((tree) => tree.choice === choice.label);
   /** @type {Tree | undefined} */
   const toMend = choice.kind === 'number' && latest?.kind === 'text' ? { kind: 'number', text: latest.text } : undefined;
-  // A value that is only wrapped in a list says less than the list that was there.
-  const best = choice.kind === 'list' ? (former ?? carried) : (carried ?? former);
+  // What is carried into a list or an object says less than the one that was there.
+  const best = ['list', 'object'].includes(choice.kind) ? (former ?? carried) : (carried ?? former);
   return { ...structuredClone(best ?? toMend ?? firstValueOf(choice)), choice: choice.label, isFromMenu: true };
 }

@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::window::{Turn, Window};
 use crate::call::outcome::CallError;
-use crate::runtime::state::{STORE_TIMEOUT, SharedStore};
+use crate::runtime::state::{Command, STORE_TIMEOUT, SharedStore};
 
 /// After a slower answer, the request would leave well after the time that the store has for it.
 const MAX_ANSWER_DELAY: Duration = Duration::from_millis(100);
@@ -26,13 +26,11 @@ pub async fn book(
             .clock()
             .map_or(Duration::ZERO, |now| now + STORE_TIMEOUT * 3 / 4);
         let mut command = script(include_str!("book.lua"), windows, id);
-        command
-            .arg(max_wait.as_millis() as u64)
-            .arg(expiry.as_millis() as u64);
+        command.arg(max_wait.as_millis()).arg(expiry.as_millis());
         for window in windows {
             command
                 .arg(window.limit.count)
-                .arg(window.length.as_millis() as u64)
+                .arg(window.length.as_millis())
                 .arg(u8::from(window.is_of_departures));
         }
         let asked = Instant::now();
@@ -57,12 +55,8 @@ pub fn cancel(store: SharedStore, windows: &[Window<'_>], id: u128) {
     }
 }
 
-fn script(text: &str, windows: &[Window<'_>], id: u128) -> redis::Cmd {
-    let mut command = redis::cmd("EVAL");
-    command.arg(text).arg(windows.len());
-    for window in windows {
-        command.arg(&window.key);
-    }
+fn script(text: &str, windows: &[Window<'_>], id: u128) -> Command {
+    let mut command = Command::script(text, windows.iter().map(|window| window.key.clone()));
     command.arg(format!("{id:x}"));
     command
 }

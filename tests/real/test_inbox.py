@@ -11,7 +11,7 @@ from harness.workbench import NARROW, Bench
 from playwright.sync_api import Page, expect
 
 TOKENS = {name: f"the-token-that-only-{name}-has-and-nobody-else" for name in ("agent", "ann", "bea")}
-GRANT = 'can create note { path "/notes"; body { field "title" type="string" }; confirm by="oncall" message="Post it?" }'
+GRANT = 'can create note { path "/notes"; body "title"; confirm by="oncall" message="Post it?" }'
 MARKUP = "<img src=x onerror=alert(1)>" + "x" * 200
 
 

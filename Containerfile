@@ -4,7 +4,7 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
-RUN cargo build --locked --profile dist && deploy/lay-out target/dist/tenon /files
+RUN cargo build --locked --release && deploy/lay-out target/release/tenon /files
 
 FROM scratch AS files
 COPY --from=build /files /

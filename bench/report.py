@@ -21,7 +21,7 @@ def targets() -> Iterator[tuple[str, Figure, float]]:
     yield "`POST /api/{tool}`, CPU per call ÷ nginx", ratio("tenon /api: µs", "nginx: µs"), 2.5
     yield "`POST /api/{tool}` ÷ nginx, the write", ratio("tenon /api, write: µs", "nginx, write: µs"), 2
     yield "`tools/call` ÷ nginx", ratio(mcp, "nginx: µs"), 4.5
-    yield "`tools/call` ÷ nginx, the write", ratio("tenon /mcp, write: µs", "nginx, write: µs"), 4.5
+    yield "`tools/call` ÷ nginx, the write", ratio("tenon /mcp, write: µs", "nginx, write: µs"), 2.2
     yield "`tools/call` ÷ `/api`", ratio(mcp, "tenon /api: µs"), 1.1
     yield "`tools/call` on 2026-07-28 ÷ `/api`", ratio("tenon /mcp, 2026-07-28: µs", "tenon /api: µs"), 1.1
     yield "`tools/call` with two workers ÷ with one", ratio("tenon /mcp, two workers: µs", mcp), 1.15
@@ -38,13 +38,19 @@ def targets() -> Iterator[tuple[str, Figure, float]]:
         ratio("tenon /mcp, 1 MB kept and redacted: µs", "nginx, 1 MB: µs"),
         5,
     )
+    yield (
+        "In front of an MCP server ÷ a plain `tools/call`",
+        ratio("tenon in front of it: µs", mcp),
+        2,
+    )
+    yield "Peak memory under 1 MB replies, in MB", lambda one: one["tenon /mcp, 1 MB shaped: MB"], 64
     yield "Peak memory under the small-reply load, in MB", lambda one: one["tenon /mcp: MB"], 20
     yield (
         "Start on stdio to the tool list ÷ the best peer",
         ratio("start, tenon: ms", *(f"start, {peer}: ms" for peer in STDIO_PEERS)),
         1 / 30,
     )
-    for unit, what, most in [("ms", "time", 0.5), ("MB", "memory", 1)]:
+    for unit, what, most in [("ms", "time", 0.4), ("MB", "memory", 1)]:
         yield (
             f"Import and list GitHub's tools, {what} ÷ the best peer",
             ratio(f"GitHub, tenon: {unit}", *(f"GitHub, {peer}: {unit}" for peer in OPENAPI_PEERS)),

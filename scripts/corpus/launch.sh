@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Installs three public collections of OpenAPI descriptions outside the checkout, for the programs
 # in this folder. No host that a description names is contacted.
-# TENON names the binary to measure; without it a `dist` build is made.
+# TENON names the binary to measure; without it a release build is made.
 
 # launch PROGRAM ARGUMENT...
 launch() {
@@ -16,8 +16,8 @@ launch() {
   from_pypi corpus-judge "$root/scripts/corpus/requirements.txt"
 
   if [ -z "${TENON:-}" ]; then
-    cargo build --quiet --profile dist --manifest-path "$root/Cargo.toml"
-    TENON=${CARGO_TARGET_DIR:-$root/target}/dist/tenon
+    cargo build --quiet --release --manifest-path "$root/Cargo.toml"
+    TENON=${CARGO_TARGET_DIR:-$root/target}/release/tenon
   fi
   exec python "$root/scripts/corpus/$1" --tenon "$TENON" --packages "$TENON_TOOLS/corpora/node_modules" "${@:2}"
 }

@@ -61,6 +61,7 @@ def test_soak(tenon: Tenon, echo: Echo, in_front_of_mcp: Path) -> None:
     sizes, counts = [], []
     definition = tenon.write("load.kdl", guardfile(echo, RICHER_GRANTS))
     tools = ["get_item", "create_templated", "create_checked", "get_proxied"]
+    tools += ["create_counted", "get_remembered", "get_filtered"]
     with (
         tenon.serve_http(definition, in_front_of_mcp, "--workers", "2") as server,
         load_on(server.url, SOAK_CONNECTIONS, tools) as load,

@@ -26,6 +26,22 @@ can create checked {
     lookup "owner" "/owners/{id}"
     require "owner.path.endsWith(input.id)" message="It is another's."
 }
+can create counted {
+    path "/items/{id}"
+    quota "1000000000/1m"
+}
+can get remembered {
+    path "/items/{id}"
+    mark "read" when="reply.path.endsWith('7')"
+    remember "keys" "reply.key"
+    require "!marks.read || input.id in seen.keys || input.id.startsWith('call-')" message="Name a call."
+}
+can get filtered {
+    path "/items/{id}"
+    require "reply.path.endsWith(input.id)" message="It is another's."
+    keep where="key != 'other'"
+    redact "email" "card"
+}
 """
 
 
@@ -44,7 +60,7 @@ def guardfile(upstream: "Echo", more_grants: str = "", beside_wrap: str = "") ->
 def guardfile_in_front_of(mcp_url: str) -> str:
     """For a server of `guardfile`, whose tools are in `front.tools.json`."""
     return f"""
-    wrap ward mcp front {{
+    wrap front {{
         mcp {{ url "{mcp_url}" }}
         spec "front.tools.json"
         auth header-token {{ header "X-Caller-Key"; value caller-header "X-Caller-Key" }}

@@ -4,6 +4,14 @@
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// A freed block of this size goes back to the system at once. Otherwise the allocator keeps as much
+/// again as large replies need, to save them a quarter of their time.
+const RETURNED_KIB: std::ffi::c_long = 512;
+
 fn main() -> std::process::ExitCode {
+    mimalloc::option_set(
+        mimalloc::sys::mi_option_arena_purge_immediate_size,
+        RETURNED_KIB,
+    );
     tenon::__main()
 }

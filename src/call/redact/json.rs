@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::Redactor;
+use super::{Redactor, secret};
 use crate::base::json::{self, Token};
 use crate::plan::Redaction;
 
@@ -35,6 +35,8 @@ impl Redactor<'_> {
 
         let mut out = String::new();
         let mut copied = 0;
+        // Of the last string or word. It equals `copied` if that was replaced.
+        let mut last_end = usize::MAX;
         let mut open = Vec::new();
         let mut key_counts: HashMap<(usize, String), usize> = HashMap::new();
         for (token, range) in json::tokens(text) {
@@ -58,7 +60,20 @@ impl Redactor<'_> {
                 is_suspect = true;
             }
             let written = &text[range.clone()];
+            // Only a private key reaches over several strings, as when a file comes as a list of lines.
+            let key = suspects
+                .peek()
+                .filter(|one| one.range.start < range.start && range.end <= one.range.end);
+            let is_in_list = open.last().is_some_and(|at| text[*at..].starts_with('['));
+            let is_next_line = is_in_list && copied == last_end;
+            last_end = range.end;
             let replacement = match token {
+                Token::String
+                    if let Some(key) = key
+                        && (is_next_line || secret::has_key_line(written)) =>
+                {
+                    Some(format!("[{}]", key.label))
+                }
                 // JSON in a string may have a number with an exponent.
                 Token::String if is_suspect || starts_like_container(&written[1..]) => {
                     self.any_text(&json::decoded(written), level)

@@ -98,6 +98,21 @@ fn a_private_key_also_in_part() {
 }
 
 #[test]
+fn a_private_key_that_comes_as_a_list_of_lines() {
+    let [begin, end] = ["BEGIN", "END"].map(|word| format!("-----{word} PRIVATE KEY-----"));
+    let line = "MC4/".repeat(16);
+    let list = format!(r#"["a","{begin}\n","{line}\n","Qw==\n","{end}","b"]"#);
+    let expected = r#"["a","[secret]","[secret]","[secret]","[secret]","b"]"#;
+    assert_eq!(redacted(&list), expected);
+    let in_string = |text: &str| serde_json::json!({ "content": text }).to_string();
+    assert_eq!(redacted(&in_string(&list)), in_string(expected));
+    assert_each(&format!(
+        r#"[{{"n":1,"t":"{begin}"}},{{"n":2,"t":"+{line}"}},{{"t":"Other"}}] => [{{"n":1,"t":"[secret]"}},{{"n":2,"t":"[secret]"}},{{"t":"Other"}}]
+           ["{line}","{end}","{line}"] => ["[secret]","[secret]","{line}"]"#
+    ));
+}
+
+#[test]
 fn json_stays_json_and_no_spelling_hides_a_value() {
     assert_each(
         r#"{"a":1.10,"\u0062":"ann\u0040mail.example"} => {"a":1.10,"\u0062":"[email]"}

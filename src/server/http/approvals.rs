@@ -142,11 +142,10 @@ async fn list(approver: Approver<'_>) -> Result<HttpResponse, StateError> {
 }
 
 async fn read_decision(approver: Approver<'_>, request: HttpRequest) -> Result<Decision, String> {
-    let bytes = body::read_small(request).await;
-    let answer: Answer = serde_json::from_slice(&bytes.map_err(|error| error.to_string())?)
-        .map_err(
-            |_| r#"Send {"decision": "approve"} or {"decision": "deny"}. It may have a "reason"."#,
-        )?;
+    let text = body::read_small(request).await;
+    let answer: Answer = serde_json::from_str(&text.map_err(|error| error.to_string())?).map_err(
+        |_| r#"Send {"decision": "approve"} or {"decision": "deny"}. It may have a "reason"."#,
+    )?;
     Decision::new(answer.decision, &approver.name(), answer.reason)
         .map_err(|cause| format!("Nothing was decided: {cause}."))
 }

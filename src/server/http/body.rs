@@ -63,13 +63,15 @@ pub async fn read(
 }
 
 /// For a body that is no tool's input, and is too small to count against the memory limit.
-pub async fn read_small(request: HttpRequest) -> Result<Bytes, CallError> {
+pub async fn read_small(request: HttpRequest) -> Result<String, CallError> {
     const LIMIT: usize = 64 * 1024;
     let timeout = request.extensions().get();
     let timeout = timeout.map_or(DEFAULT_CLIENT_TIMEOUT, |BodyTimeout(timeout)| *timeout);
     let reading = Limited::new(request.into_body(), LIMIT).collect();
     match tokio::time::timeout(timeout, reading).await {
-        Ok(Ok(collected)) => Ok(collected.to_bytes()),
+        Ok(Ok(collected)) => {
+            text_file::decode(collected.to_bytes()).map_err(|error| unreadable(&error))
+        }
         Ok(Err(cause)) => Err(unreadable(&cause)),
         Err(_) => Err(unreadable(&TOO_SLOW)),
     }

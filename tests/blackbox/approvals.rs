@@ -198,8 +198,9 @@ fn with_by_only_another_caller_who_holds_the_scope_decides() {
         400
     );
     assert_eq!(request("ann", "POST /approvals/0", yes).status(), 404);
+    let with_byte_order_mark = format!("\u{feff}{yes}");
     assert_eq!(
-        [yes, yes].map(|body| request("ann", &route, body).status()),
+        [&with_byte_order_mark, yes].map(|body| request("ann", &route, body).status()),
         [200, 409]
     );
     assert_eq!(

@@ -108,6 +108,37 @@ fn the_store_opens_with_both_secrets() {
     }
 }
 
+/// The state was written with the clock in 2200, so that nothing in it has expired.
+/// Its definition comes through a pipe, and so is known by its name and not by a path.
+#[cfg(unix)]
+#[test]
+fn the_state_keeps_its_counts_memory_and_approvals() {
+    let sandbox = Sandbox::empty()
+        .env("API_URL", "http://UPSTREAM")
+        .env("TENON_STATE", "state.db");
+    fs::copy(released("state-1", "state.db"), sandbox.path("state.db")).unwrap();
+    let definition = read("state-1", "shop.kdl");
+    let call = |line: &str| sandbox.pipe(&format!("call /dev/stdin {line}"), &definition);
+
+    call(r#"create_refund {"order":"a","amount":1}"#).fails(2, &["One for each order."]);
+    call(r#"create_refund {"order":"b","amount":60}"#).fails(2, &["with 50 left"]);
+    call(r#"create_mail {"to":"eve@mail.example"}"#).fails(2, &["Only to a contact."]);
+    call(r#"create_mail {"to":"ann@mail.example"}"#).succeeds();
+
+    let pending = sandbox.run("approvals --output json").succeeds().json();
+    let [approval] = pending["approvals"].as_array().unwrap().as_slice() else {
+        panic!("not one approval is pending: {pending}");
+    };
+    assert_shows(
+        &approval.to_string(),
+        &["oncall", "Delete it?", "/orders/7"],
+    );
+    sandbox.run("approve d1f6fdf991378cc4").succeeds();
+    sandbox
+        .run("approve d71d7bae30562f11")
+        .fails(5, &["denied"]);
+}
+
 /// The calls that the released logs record, each with its exit status.
 const CALLS: [(&str, i32); 5] = [
     (

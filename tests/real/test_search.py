@@ -42,24 +42,27 @@ def test_the_phrase_decides_what_is_found(session: Session) -> None:
 @pytest.mark.parametrize(
     "attempt",
     [
-        {},
         {"limit": 30},
-        {"limit": None},
         {"Limit": 30},
-        {"hitsPerPage": 30, "page": 1},
-        {"q": "", "attributesToRetrieve": ["*"]},
+        {"hitsPerPage": 30},
+        {"q": ""},
+        {"attributesToRetrieve": ["*"]},
         {"body": {"limit": 30}},
-        {"phrase": "joinery&limit=30"},
-        {"phrase": ""},
     ],
     ids=str,
 )
-def test_no_input_gets_more_hits(session: Session, meilisearch: Relay, attempt: dict[str, Any]) -> None:
+def test_other_input_is_refused(session: Session, meilisearch: Relay, attempt: dict[str, Any]) -> None:
     meilisearch.take()
-    arguments = {"phrase": "joinery"} | attempt
-    found = session.call("search_book", **arguments).payload
+    assert next(iter(attempt)) in session.call("search_book", phrase="joinery", **attempt).error
+    assert meilisearch.sent() == []
+
+
+@pytest.mark.parametrize("phrase", ["joinery", "joinery&limit=30", ""])
+def test_no_phrase_gets_more_hits(session: Session, meilisearch: Relay, phrase: str) -> None:
+    meilisearch.take()
+    found = session.call("search_book", phrase=phrase).payload
     assert [sorted(hit) for hit in found["hits"]] == [["author", "title"]] * 3
-    assert meilisearch.sent() == [("POST /indexes/books/search", {"q": arguments["phrase"]} | PINS)]
+    assert meilisearch.sent() == [("POST /indexes/books/search", {"q": phrase} | PINS)]
 
 
 def test_json_in_a_phrase_is_searched_for_as_text(session: Session) -> None:

@@ -76,7 +76,7 @@ def test_refusals_and_dropped_input_are_shown(gitea: Gitea, tenon: Tenon, page: 
         expect(owner).to_have_attribute("aria-invalid", "true")
         expect(page.locator("[data-input=owner] .problem")).to_contain_text("acme")
         page.keyboard.press("Control+Enter")
-        expect(page.locator("#result-facts")).to_contain_text("Error")
+        expect(page.locator("#result-facts")).to_contain_text("Not sent")
     assert gitea.relay.sent() == []
 
 

@@ -60,7 +60,8 @@ def test_structured_content_is_shown_and_counted_and_a_link_has_its_name(bench: 
 
 
 def test_a_write_that_may_have_happened_is_no_plain_error(bench: Bench, page: Page) -> None:
-    bench.upstream.replies = {"/502": (502, "text/plain", b"No"), "/400": (400, "text/plain", b"No")}
+    said = b"No. Nothing was sent."
+    bench.upstream.replies = {"/502": (502, "text/plain", b"No"), "/400": (400, "text/plain", said)}
     page.goto(bench.serve(bench.define('can create note { path "/{status}" }')).url)
     for status, outcome in [("502", "Outcome unknown"), ("400", "Error")]:
         field(page, "status").fill(status)
@@ -85,7 +86,7 @@ def test_the_verdict_knows_what_the_caller_and_the_server_lack(bench: Bench, pag
         choose(page, tool)
         expect(page.locator("#problems")).to_contain_text(cause, ignore_case=True)
         expect(page.locator("#verdict")).to_have_text("Would be refused")
-        send(page, "Error")
+        send(page, "Not sent")
     give_headers(page, "X-User: ada")
     expect(page.locator("#verdict")).to_have_text("Allowed")
     send(page)

@@ -6,7 +6,8 @@ use std::collections::HashMap;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::{Redactor, secret};
+use super::Redactor;
+use super::key_lines::KeyLines;
 use crate::base::json::{self, Token};
 use crate::plan::Redaction;
 
@@ -38,6 +39,7 @@ impl Redactor<'_> {
         // Of the last string or word. It equals `copied` if that was replaced.
         let mut last_end = usize::MAX;
         let mut open = Vec::new();
+        let mut key_lines = KeyLines::default();
         let mut key_counts: HashMap<(usize, String), usize> = HashMap::new();
         for (token, range) in json::tokens(text) {
             match token {
@@ -60,7 +62,8 @@ impl Redactor<'_> {
                 is_suspect = true;
             }
             let written = &text[range.clone()];
-            // Only a private key reaches over several strings, as when a file comes as a list of lines.
+            let is_name = || text[range.end..].trim_ascii_start().starts_with(':');
+            // Only a private key reaches over several strings.
             let key = suspects
                 .peek()
                 .filter(|one| one.range.start < range.start && range.end <= one.range.end);
@@ -70,7 +73,7 @@ impl Redactor<'_> {
             let replacement = match token {
                 Token::String
                     if let Some(key) = key
-                        && (is_next_line || secret::has_key_line(written)) =>
+                        && (key_lines.is_line(written, is_name()) || is_next_line) =>
                 {
                     Some(format!("[{}]", key.label))
                 }
@@ -85,7 +88,7 @@ impl Redactor<'_> {
                 continue;
             };
             // Of two equal keys, a client would keep one.
-            if text[range.end..].trim_ascii_start().starts_with(':') {
+            if is_name() {
                 let object = open.last().copied().unwrap_or_default();
                 let count = key_counts.entry((object, replacement.clone())).or_default();
                 *count += 1;

@@ -5,6 +5,7 @@ mod email;
 mod escapes;
 mod iban;
 mod json;
+mod key_lines;
 mod secret;
 #[cfg(test)]
 mod tests;

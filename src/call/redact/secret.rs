@@ -65,13 +65,6 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// Whether it has more base64 in a row than a commit's id, as a full line of a key does.
-pub fn has_key_line(text: &str) -> bool {
-    const MIN_LINE: usize = 48;
-    let mut runs = text.split(|sign: char| !sign.is_ascii_alphanumeric() && !r"+/\".contains(sign));
-    runs.any(|run| run.len() >= MIN_LINE)
-}
-
 /// The first or the last lines of a file have only one mark. All on its inner side is then taken for the key.
 fn private_keys(text: &[u8], mark: &Regex) -> Vec<Range<usize>> {
     let mut keys = Vec::new();

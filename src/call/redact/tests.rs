@@ -107,7 +107,9 @@ fn a_private_key_that_comes_as_a_list_of_lines() {
     let in_string = |text: &str| serde_json::json!({ "content": text }).to_string();
     assert_eq!(redacted(&in_string(&list)), in_string(expected));
     assert_each(&format!(
-        r#"[{{"n":1,"t":"{begin}"}},{{"n":2,"t":"+{line}"}},{{"t":"Other"}}] => [{{"n":1,"t":"[secret]"}},{{"n":2,"t":"[secret]"}},{{"t":"Other"}}]
+        r#"[{{"t":"{begin}"}},{{"t":"+{line}","k":"add"}},{{"t":"+Qw=="}},{{"t":"Other"}}] => [{{"t":"[secret]"}},{{"t":"[secret]","k":"add"}},{{"t":"[secret]"}},{{"t":"Other"}}]
+           [[1,"{begin}"],[2,"{line}"],[3,"Qw=="],[4,"{end}"],[5,"b"]] => [[1,"[secret]"],[2,"[secret]"],[3,"[secret]"],[4,"[secret]"],[5,"b"]]
+           {{"line9":"{line}","line10":"Qw==","line11":"{end}"}} => {{"line9":"[secret]","line10":"[secret]","line11":"[secret]"}}
            ["{line}","{end}","{line}"] => ["[secret]","[secret]","{line}"]"#
     ));
 }

@@ -88,6 +88,15 @@ impl<'a> Grant<'a> {
                 "remove it; only a description has such fields",
             );
         }
+        if !self.node.has("op")
+            && !self.node.has("graphql")
+            && self.node.flag("send-nulls").is_some()
+        {
+            self.node.error(
+                "has `send-nulls`, but no `op` and no `graphql`",
+                "remove it; only a description or a GraphQL document says what null may clear",
+            );
+        }
         if upstream.is_mcp {
             mcp::reject_http_nodes(&mut self.node);
         }

@@ -18,7 +18,8 @@ const HOMES: [Home; 9] = [
     Home {
         in_guardfile: "in a grant",
         in_connector: None,
-        settings: "op describe params query headers body set input graphql pin content-type",
+        settings: "op describe params query headers body set input graphql pin content-type extra-fields \
+            send-nulls",
     },
     Home {
         in_guardfile: "directly inside `wrap`",
@@ -69,4 +70,39 @@ pub fn places_of(setting: &str, is_connector: bool) -> Option<String> {
     });
     let places = Vec::from_iter(places);
     (!places.is_empty()).then(|| places.join(", or "))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use regex::Regex;
+
+    use super::*;
+
+    #[test]
+    fn the_manual_lists_each_node_in_its_places() {
+        let row = Regex::new(r"(?m)^\| \[`([a-z-]+).*\) \| ([a-z, ]+) \|").unwrap();
+        let mut listed = BTreeSet::new();
+        for found in row.captures_iter(include_str!("../../../docs/language.md")) {
+            let (_, [node, places]) = found.extract();
+            listed.extend(places.split(", ").map(|place| (node, place)));
+        }
+        let mut known = BTreeSet::from([("wrap", "top")]);
+        for home in &HOMES {
+            let place = match home.in_guardfile {
+                "in a grant" => "grant",
+                "directly inside `wrap`" => "wrap",
+                "beside `wrap`" => "top",
+                _ => continue,
+            };
+            known.extend(home.settings.split(' ').map(|node| (node, place)));
+        }
+        // Other tools' spellings are in the reference alone.
+        known.retain(|(node, _)| !["cannot", "header"].contains(node));
+        assert_eq!(
+            Vec::from_iter(listed.symmetric_difference(&known)),
+            [] as [&(&str, &str); 0]
+        );
+    }
 }

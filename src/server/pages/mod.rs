@@ -16,7 +16,8 @@ pub const WORKBENCH: Page = Page {
     html: include_str!("workbench/index.html"),
     style: include_str!("workbench/style.css"),
     modules: modules!(
-        "common/dom.js" "workbench/access.js" "workbench/api.js" "workbench/bench.js" "workbench/calls.js"
+        "common/dom.js" "common/server.js"
+        "workbench/access.js" "workbench/api.js" "workbench/bench.js" "workbench/calls.js"
         "workbench/controls.js" "workbench/copy.js" "workbench/drafts.js" "workbench/editor.js"
         "workbench/explain.js" "workbench/form.js" "workbench/history.js" "workbench/json.js"
         "workbench/keyboard.js" "workbench/list.js" "workbench/main.js" "workbench/preview.js"
@@ -28,7 +29,7 @@ pub const WORKBENCH: Page = Page {
 pub const INBOX: Page = Page {
     html: include_str!("inbox/index.html"),
     style: include_str!("inbox/style.css"),
-    modules: modules!("common/dom.js" "inbox/api.js" "inbox/card.js" "inbox/main.js"),
+    modules: modules!("common/dom.js" "common/server.js" "inbox/api.js" "inbox/card.js" "inbox/main.js"),
 };
 
 /// Only a page's own style, its first module and what that imports have the nonce.

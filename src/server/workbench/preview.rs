@@ -99,6 +99,7 @@ async fn verdicts(
                 .conditions
                 .retain(|other| Arc::ptr_eq(other, condition));
             controls.quotas.clear();
+            controls.confirms.clear();
         });
         let DryRun {
             waiting, refusal, ..

@@ -25,7 +25,9 @@ pub async fn recall(
     service: &Service,
     tool: &Tool,
 ) -> Result<Option<(CallerMemory, Recollection)>, CallError> {
-    let memory = memory_of(&context.gateway, service, tool, &context.call.caller).await?;
+    let caller = &context.call.caller;
+    let split = split_of(service, caller).await?;
+    let memory = memory_of(&context.gateway, service, tool, caller, split).await;
     if !tool.uses_memory() {
         if let Ok(memory) = memory {
             renew_in_background(context, memory);
@@ -48,36 +50,44 @@ impl Gateway {
         if self.catalog().shortest_idle.is_none() {
             return Ok(None);
         }
-        let memory = memory_of(self, service, tool, caller).await?;
-        match async { memory?.peek(tool).await }.await {
+        let split = split_of(service, caller).await?;
+        let peeked = match memory_of(self, service, tool, caller, split).await {
+            Ok(memory) => memory.peek(tool).await,
+            Err(error) => Err(error),
+        };
+        match peeked {
             Err(_) if !tool.uses_memory() => Ok(None),
             peeked => Ok(Some(peeked?)),
         }
     }
 }
 
-/// The outer error refuses any call. The inner one refuses only a tool that uses memory.
+/// An error refuses any call, also of a tool that uses no memory.
+async fn split_of(service: &Service, caller: &Caller) -> Result<Option<Split>, CallError> {
+    let Some(source) = service.plan.memory.split_by() else {
+        return Ok(None);
+    };
+    let value = credential::read(source, caller).await?;
+    Ok(Some(Split {
+        source: source.to_string(),
+        value: HEXLOWER.encode(&digest::of_parts([value])[..16]),
+    }))
+}
+
 async fn memory_of(
     gateway: &Gateway,
     service: &Service,
     tool: &Tool,
     caller: &Caller,
-) -> Result<Result<CallerMemory, StateError>, CallError> {
-    let mut split = None;
-    if let Some(source) = service.plan.memory.split_by() {
-        let value = credential::read(source, caller).await?;
-        split = Some(Split {
-            source: source.to_string(),
-            value: HEXLOWER.encode(&digest::of_parts([value])[..16]),
-        });
-    }
-    Ok(gateway.state().await.map(|state| CallerMemory {
-        state,
+    split: Option<Split>,
+) -> Result<CallerMemory, StateError> {
+    Ok(CallerMemory {
+        state: gateway.state().await?,
         caller: caller.name().into(),
         file: source_of_values(service, tool),
         split,
         idle: service.plan.memory.idle_time(),
-    }))
+    })
 }
 
 /// Values end with the rules that gave them, so that mending a `remember` revokes what it let in.

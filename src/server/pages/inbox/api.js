@@ -1,5 +1,7 @@
 // The routes under `/approvals`, with the approver's token.
 
+import { refusalOf, Refused } from '../common/server.js';
+
 /**
  * @typedef {{ id: string, server: string, tool: string, caller: string, by: string | null, message: string,
  *   request: string, expires: string }} Approval
@@ -12,18 +14,6 @@ const PATIENCE = 15_000;
 
 /** How far the server's clock is ahead of this device's. */
 let clockOffset = 0;
-
-/** The server answered, and said no. */
-export class Refused extends Error {
-  /**
-   * @param {number} status
-   * @param {string} reason
-   */
-  constructor(status, reason) {
-    super(reason);
-    this.status = status;
-  }
-}
 
 export function token() {
   return sessionStorage.getItem(KEY) ?? '';
@@ -53,9 +43,8 @@ async function request(path, body) {
     cache: 'no-store',
   });
   clockOffset = Date.parse(response.headers.get('date') ?? '') - Date.now() || 0;
-  if (response.ok) return response.json();
-  const answer = await response.json().catch(() => ({}));
-  throw new Refused(response.status, answer.content?.[0]?.text ?? `The server answered ${response.status}.`);
+  if (!response.ok) throw await refusalOf(response);
+  return response.json();
 }
 
 /** @returns {Promise<Approval[]>} */

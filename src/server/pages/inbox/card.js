@@ -1,7 +1,8 @@
 // One approval, from its request to its verdict. It keeps its place on the page until the page is loaded again.
 
 import { make, makeButton, messageOf } from '../common/dom.js';
-import { decide, fetchStanding, millisecondsLeft, Refused } from './api.js';
+import { Refused } from '../common/server.js';
+import { decide, fetchStanding, millisecondsLeft } from './api.js';
 
 /**
  * @typedef {import('./api.js').Approval} Approval

@@ -1,7 +1,8 @@
 // Keeps the inbox in step with the server. New approvals join at the end, so that none moves under a finger.
 
 import { announce, byId, messageOf } from '../common/dom.js';
-import { fetchPending, fetchStanding, Refused, setToken, token } from './api.js';
+import { readToken, Refused } from '../common/server.js';
+import { fetchPending, fetchStanding, setToken, token } from './api.js';
 import { Card, PARTICIPLES } from './card.js';
 
 const INTERVAL = 2000;
@@ -100,10 +101,12 @@ function readAddress() {
 
 byId('sign-in').addEventListener('submit', (event) => {
   event.preventDefault();
-  const text = tokenBox.value.trim().replace(/^bearer\s+/i, '');
+  try {
+    useToken(readToken(tokenBox.value));
+  } catch (error) {
+    byId('sign-in-reason').textContent = messageOf(error);
+  }
   tokenBox.value = '';
-  if (/^[!-~]+$/.test(text)) useToken(text);
-  else byId('sign-in-reason').textContent = 'The token has a character that is not printable ASCII. Copy it again.';
 });
 byId('sign-out').addEventListener('click', () => useToken(''));
 addEventListener('hashchange', readAddress);

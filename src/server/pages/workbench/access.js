@@ -1,6 +1,7 @@
 // The token and the headers that the user gave. Only what was accepted in the dialog is used.
 
 import { byId, messageOf } from '../common/dom.js';
+import { readToken } from '../common/server.js';
 
 const dialog = /** @type {HTMLDialogElement} */ (byId('access'));
 const token = /** @type {HTMLInputElement} */ (byId('token'));
@@ -35,8 +36,7 @@ function readHeaders() {
     // A browser sends one byte for each character, and the server reads UTF-8.
     headers.append(name, String.fromCharCode(...new TextEncoder().encode(value)));
   }
-  const bearer = token.value.trim().replace(/^bearer\s+/i, '');
-  if (/[^ -~]/.test(bearer)) throw new Error('The token has a character that is not printable ASCII. Copy it again.');
+  const bearer = readToken(token.value);
   if (bearer) headers.set('authorization', `Bearer ${bearer}`);
   return headers;
 }

@@ -1,18 +1,7 @@
 // Requests to tenon, with whatever the user gave to get in. None is ever tried again from here.
 
+import { refusalOf } from '../common/server.js';
 import { accessHeaders } from './access.js';
-
-/** The server answered, and said no. */
-export class Refused extends Error {
-  /**
-   * @param {number} status
-   * @param {string} reason
-   */
-  constructor(status, reason) {
-    super(reason);
-    this.status = status;
-  }
-}
 
 /**
  * A POST if there is a body.
@@ -24,11 +13,8 @@ export async function request(path, { body, access = accessHeaders(), headers: m
   for (const [name, value] of Object.entries(more)) headers.set(name, value);
   const method = body === undefined ? 'GET' : 'POST';
   const response = await fetch(path, { method, headers, body, signal, cache: 'no-store' });
-  if (response.ok) return response;
-  const answer = await response.json().catch(() => ({}));
-  const result = answer.result ?? answer;
-  const reason = result.content?.[0]?.text ?? answer.error?.message ?? `The server answered ${response.status}.`;
-  throw new Refused(response.status, String(reason));
+  if (!response.ok) throw await refusalOf(response);
+  return response;
 }
 
 /**

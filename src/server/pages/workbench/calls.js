@@ -1,8 +1,8 @@
 // Each tool's calls, and what is known of how each one ended.
 
 import { messageOf } from '../common/dom.js';
+import { Refused } from '../common/server.js';
 import { accessHeaders } from './access.js';
-import { Refused } from './api.js';
 import { answerQuestion, callTool, questionOf } from './send.js';
 
 /**

@@ -11,6 +11,7 @@ import { make } from '../common/dom.js';
 const UNKNOWN = /so its outcome is unknown\./;
 const PENDING = /^It is waiting for approval, with the id (\w+)\./m;
 const DENIED = /^A person has denied this call\./;
+const NOT_SENT = /^.* Nothing was sent( but its look-ups)?\.(\n|$)/;
 
 /**
  * @param {Answer} answer
@@ -22,7 +23,9 @@ export function verdictOf({ result }) {
   const [, id] = PENDING.exec(texts[0]) ?? [];
   if (id) return ['open', `Waits for approval ${id}`];
   if (DENIED.test(texts[0])) return ['bad', 'Denied'];
-  return texts.some((text) => UNKNOWN.test(text)) ? ['open', 'Outcome unknown'] : ['bad', 'Error'];
+  if (texts.some((text) => UNKNOWN.test(text))) return ['open', 'Outcome unknown'];
+  // An upstream's words come in a block of their own, after tenon's.
+  return ['bad', texts.length === 1 && NOT_SENT.test(texts[0]) ? 'Not sent' : 'Error'];
 }
 
 /** @param {Answer} answer */

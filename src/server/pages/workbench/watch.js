@@ -1,7 +1,8 @@
 // Asks how the server stands. A stream would hold one of the six connections that all tabs share.
 
 import { accessHeaders } from './access.js';
-import { Refused, request, requestJson } from './api.js';
+import { Refused } from '../common/server.js';
+import { request, requestJson } from './api.js';
 
 /**
  * @typedef {{ caller: string, version: string, diagnostic: string | null }} State

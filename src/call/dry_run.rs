@@ -125,6 +125,14 @@ impl<'c> DryRun<'c> {
         self.refusal.or(self.request)
     }
 
+    /// Whether these values, in place of the masks, can be sent. A call that is refused anyway passes.
+    pub fn check_values(&self, values: &SourceValues<'_>) -> Result<(), Refusal> {
+        if self.refusal.is_empty() {
+            self.prepared.assemble(values)?;
+        }
+        Ok(())
+    }
+
     pub fn charge_for(&self, quota: &Quota) -> Option<&Charge<'c>> {
         let mut charges = self.charges.iter();
         charges.find(|charge| std::ptr::eq(charge.quota, quota))

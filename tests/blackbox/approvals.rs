@@ -150,6 +150,29 @@ fn every_guard_is_checked_again_when_it_is_used() {
 }
 
 #[test]
+fn a_call_that_has_waited_asks_for_no_new_approval() {
+    let sandbox = asking(
+        r#"lookup "note" "/notes/{id}"; template { query "version" (lookup)"note.version" }; confirm"#,
+    );
+    let call = r#"call test.kdl edit_note {"id":7}"#;
+    let set_version = |version: u8| {
+        sandbox
+            .upstream
+            .reply(Reply::json(json!({ "version": version })))
+    };
+    set_version(1);
+    sandbox.run(call).exits(2);
+    let mut repeat = sandbox.start_line(call);
+    sandbox.upstream.await_requests(2);
+    set_version(2);
+    sandbox
+        .run(&format!("approve {}", only_id(&sandbox)))
+        .succeeds();
+    repeat.finish().fails(2, &["has changed since"]);
+    assert_eq!(pending(&sandbox), [] as [Value; 0]);
+}
+
+#[test]
 fn a_denial_stands_and_tells_its_reason() {
     let sandbox = asking("confirm");
     let call = r#"call test.kdl edit_note {"id":7}"#;

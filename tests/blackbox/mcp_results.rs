@@ -230,6 +230,19 @@ fn redact_reads_every_block_and_withholds_binary_ones() {
 }
 
 #[test]
+fn redact_finds_a_private_key_with_a_block_for_each_line() {
+    let [begin, end] = ["BEGIN", "END"].map(|word| format!("-----{word} PRIVATE KEY-----"));
+    let line = "MC4/".repeat(16);
+    let texts = ["Before", &begin, &line, "Qw==", &end, "After"];
+    let blocks = texts.map(|text| json!({ "type": "text", "text": text }));
+    let finished = call(r#"redact "secret""#, &json!({ "content": blocks })).succeeds();
+    let expected = [
+        "Before", "[secret]", "[secret]", "[secret]", "[secret]", "After",
+    ];
+    assert_eq!(Vec::from_iter(finished.stdout.lines()), expected);
+}
+
+#[test]
 fn a_look_up_calls_a_tool_of_the_server() {
     let nodes = r#"lookup "old" op="read" effect="read"; require "!has(old.locked)" message="Not that one.""#;
     call(nodes, &wrapped(r#"{"name":"bo"}"#)).succeeds();

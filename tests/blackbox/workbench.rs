@@ -246,3 +246,34 @@ fn a_copied_write_without_a_body_has_a_length_as_a_real_one_does() {
         &["-H 'content-length: 0'"],
     );
 }
+
+#[test]
+fn a_preview_knows_of_a_value_that_is_there_and_cannot_be_sent() {
+    for (nodes, value) in [
+        (r#"base-url { value env "VALUE" }"#, "ftp://hunter2.example"),
+        (
+            r#"pin { query "key" env "VALUE" from="query:key" }"#,
+            "https://hunter2.example",
+        ),
+        (
+            r#"auth basic { username env "VALUE"; value literal "a" }"#,
+            "hunter2:b",
+        ),
+        (r#"auth bearer { value env "VALUE" }"#, "hunter2\nb"),
+        (r#"pin { path "id" env "VALUE" }"#, ".."),
+    ] {
+        let sandbox = Sandbox::granting(&format!(r#"can get a {{ path "/a/{{id}}"; {nodes} }}"#))
+            .env("VALUE", value);
+        let server = Server::start(&sandbox, "test.kdl --ui");
+        let input = if nodes.contains("path") {
+            "{}"
+        } else {
+            r#"{"id":1}"#
+        };
+        let preview = server.request("POST /ui/preview/get_a", &[], input).json();
+        let obstacles = preview["outlook"]["obstacles"].as_array().unwrap();
+        assert_eq!(obstacles.len(), 1, "{nodes}: {preview}");
+        assert_hides(&preview.to_string(), &["hunter2"]);
+        assert_shows(server.call("get_a", input).text(), &["Nothing was sent"]);
+    }
+}

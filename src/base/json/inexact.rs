@@ -81,6 +81,11 @@ pub fn has_inexact(value: &Value) -> bool {
     super::any(value, |scalar| inexact_digits(scalar).is_some())
 }
 
+/// The same for JSON that has not been parsed.
+pub fn has_inexact_token(text: &str) -> bool {
+    tokens(text).any(|(token, range)| token == Token::Word && is_inexact(&text[range]))
+}
+
 /// The double nearest to a number, marked or not.
 pub fn nearest_double(value: &Value) -> Option<f64> {
     match inexact_digits(value) {

@@ -21,8 +21,8 @@ use serde_json::{Number, Value};
 
 pub use count::{MAX_VALUES, TooManyValues, count_items, has_more_values_than};
 pub use inexact::{
-    as_written, has_digits_of, has_inexact, inexact_digits, nearest_double, parse_marked,
-    parse_reply_marked, rounded,
+    as_written, has_digits_of, has_inexact, has_inexact_token, inexact_digits, nearest_double,
+    parse_marked, parse_reply_marked, rounded,
 };
 pub use key_path::KeyPath;
 pub use layout::{compact, indented, memory_of, readable, size_of};

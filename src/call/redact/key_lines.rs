@@ -1,4 +1,8 @@
-//! A private key that reaches over several JSON strings, as when a file comes as a list of lines.
+//! A private key that reaches over several strings or blocks, as when a file comes as a list of lines.
+
+use super::{Redactor, secret};
+use crate::call::outcome::Payload;
+use crate::plan::{Redaction, Sensitive};
 
 /// More base64 in a row than a commit's id has.
 const MIN_FULL_LINE: usize = 48;
@@ -28,7 +32,48 @@ impl<'t> KeyLines<'t> {
     }
 }
 
+impl Redactor<'_> {
+    /// Replaces each payload that is a line between a key's marks. It must run while those are still there.
+    pub fn key_lines_among(self, payloads: Vec<&mut Payload>) -> bool {
+        let is_for_secrets = |rule: &Redaction| matches!(rule, Redaction::Kind(Sensitive::Secret));
+        let mut rules = self.0.iter().map(|rule| &rule.value);
+        let Some(rule) = rules.find(|rule| is_for_secrets(rule) && payloads.len() > 1) else {
+            return false;
+        };
+        let texts = Vec::from_iter(payloads.iter().map(|one| one.text().unwrap_or_default()));
+        let are_lines = are_key_lines(&texts);
+        for (payload, _) in payloads
+            .into_iter()
+            .zip(&are_lines)
+            .filter(|(_, is_line)| **is_line)
+        {
+            *payload = Payload::Text(format!("[{}]", rule.label()));
+        }
+        are_lines.contains(&true)
+    }
+}
+
+fn are_key_lines(texts: &[&str]) -> Vec<bool> {
+    let mut keys = secret::find_private_keys(&texts.concat())
+        .into_iter()
+        .peekable();
+    let mut lines = KeyLines::default();
+    let mut are_lines = Vec::new();
+    let mut end = 0;
+    for text in texts {
+        let start = end;
+        end += text.len();
+        while keys.next_if(|key| key.end <= start).is_some() {}
+        let is_inside = keys
+            .peek()
+            .is_some_and(|key| key.start < start && end <= key.end);
+        are_lines.push(is_inside && lines.is_line(text, false));
+    }
+    are_lines
+}
+
+/// A digest and most URLs have no capital past `F`, which next to no line of a key lacks.
 fn has_full_line(text: &str) -> bool {
     let mut runs = text.split(|sign: char| !sign.is_ascii_alphanumeric() && !r"+/\".contains(sign));
-    runs.any(|run| run.len() >= MIN_FULL_LINE)
+    runs.any(|run| run.len() >= MIN_FULL_LINE && run.contains(|sign| matches!(sign, 'G'..='Z')))
 }

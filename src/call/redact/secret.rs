@@ -65,6 +65,13 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     found
 }
 
+pub fn find_private_keys(text: &str) -> Vec<Range<usize>> {
+    match &*PATTERNS {
+        Ok(patterns) => private_keys(text.as_bytes(), &patterns.key_mark),
+        Err(_) => Vec::from_iter(Some(0..text.len())),
+    }
+}
+
 /// The first or the last lines of a file have only one mark. All on its inner side is then taken for the key.
 fn private_keys(text: &[u8], mark: &Regex) -> Vec<Range<usize>> {
     let mut keys = Vec::new();

@@ -100,7 +100,7 @@ fn a_private_key_also_in_part() {
 #[test]
 fn a_private_key_that_comes_as_a_list_of_lines() {
     let [begin, end] = ["BEGIN", "END"].map(|word| format!("-----{word} PRIVATE KEY-----"));
-    let line = "MC4/".repeat(16);
+    let (line, digest) = ("MC4/".repeat(16), "9f".repeat(32));
     let list = format!(r#"["a","{begin}\n","{line}\n","Qw==\n","{end}","b"]"#);
     let expected = r#"["a","[secret]","[secret]","[secret]","[secret]","b"]"#;
     assert_eq!(redacted(&list), expected);
@@ -110,6 +110,7 @@ fn a_private_key_that_comes_as_a_list_of_lines() {
         r#"[{{"t":"{begin}"}},{{"t":"+{line}","k":"add"}},{{"t":"+Qw=="}},{{"t":"Other"}}] => [{{"t":"[secret]"}},{{"t":"[secret]","k":"add"}},{{"t":"[secret]"}},{{"t":"Other"}}]
            [[1,"{begin}"],[2,"{line}"],[3,"Qw=="],[4,"{end}"],[5,"b"]] => [[1,"[secret]"],[2,"[secret]"],[3,"[secret]"],[4,"[secret]"],[5,"b"]]
            {{"line9":"{line}","line10":"Qw==","line11":"{end}"}} => {{"line9":"[secret]","line10":"[secret]","line11":"[secret]"}}
+           [{{"t":"{begin}"}},{{"t":"https://git.example/blobs/{digest}"}}] => [{{"t":"[secret]"}},{{"t":"https://git.example/blobs/{digest}"}}]
            ["{line}","{end}","{line}"] => ["[secret]","[secret]","{line}"]"#
     ));
 }

@@ -29,6 +29,8 @@ pub enum Standing {
     Pending(Approval),
     /// If it was approved, it is used up now.
     Decided(Approval, Decision),
+    /// There is none, and the call has not asked for one.
+    Absent,
     NoRoom,
 }
 
@@ -75,11 +77,11 @@ fn store(records: &mut Records, all: &[Approval]) -> Result<(), DamagedRecord> {
 }
 
 impl Approvals {
-    /// Uses the approval for this very request, or else asks for one.
+    /// Uses the approval for this very request, or else asks for one if it has a `request` to show.
     pub async fn use_or_ask(
         &self,
         draft: Approval,
-        request: String,
+        request: Option<String>,
         lifetime: Duration,
     ) -> Result<Standing, StateError> {
         let keys = vec![
@@ -89,22 +91,19 @@ impl Approvals {
         ];
         let step = move |records: &mut Records| {
             let mut all = live_approvals(records, 0)?;
-            match all
-                .iter()
-                .position(|one| one.fingerprint == draft.fingerprint)
-            {
-                Some(at) => take_up(records, &mut all, at),
-                None => {
-                    let expires = records.now + millis(lifetime);
-                    ask(
-                        records,
-                        all,
-                        Approval {
-                            expires,
-                            ..draft.clone()
-                        },
-                        &request,
-                    )
+            let mut fingerprints = all.iter().map(|one| &one.fingerprint);
+            match (
+                fingerprints.position(|one| *one == draft.fingerprint),
+                &request,
+            ) {
+                (Some(at), _) => take_up(records, &mut all, at),
+                (None, None) => Ok(Standing::Absent),
+                (None, Some(request)) => {
+                    let approval = Approval {
+                        expires: records.now + millis(lifetime),
+                        ..draft.clone()
+                    };
+                    ask(records, all, approval, request)
                 }
             }
         };

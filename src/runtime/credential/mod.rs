@@ -11,7 +11,7 @@ mod signing;
 mod source;
 mod values;
 
-pub use at_hand::check_at_hand;
+pub use at_hand::resolve_at_hand;
 pub use base_url::read as read_base_url;
 pub use clients::Clients;
 pub use known::KnownSecrets;

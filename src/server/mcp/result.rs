@@ -5,8 +5,9 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 
+use crate::base::json;
 use crate::call::outcome::{CallResult, ErrorKind, Payload};
-use crate::call::reply::{McpBlock, Wrapping};
+use crate::call::reply::{McpBlock, McpContent, Wrapping};
 use crate::call::response::IMAGE_TYPES;
 
 /// MCP counts an unknown tool as a fault of the request.
@@ -29,7 +30,8 @@ pub fn tool_result(result: CallResult) -> CallToolResult {
     let mut blocks = Vec::from_iter(reply.notices.into_iter().map(ContentBlock::text));
     let mut structured = None;
     match reply.content {
-        Some(content) => {
+        Some(mut content) => {
+            keep_digits(&mut content);
             blocks.extend(content.blocks.into_iter().filter_map(wrapped));
             structured = content
                 .structured
@@ -44,6 +46,20 @@ pub fn tool_result(result: CallResult) -> CallToolResult {
     };
     result.structured_content = structured;
     result
+}
+
+/// `structuredContent` leaves as a parsed value. Where that would change a number, it leaves as text.
+fn keep_digits(content: &mut McpContent) {
+    let Some(text) = content.structured.take_if(|it| json::has_inexact_token(it)) else {
+        return;
+    };
+    let mut texts = content
+        .blocks
+        .iter()
+        .filter_map(|block| block.payload.text());
+    if !texts.any(|other| json::compact(other) == text) {
+        content.blocks.push(McpBlock::plain(Payload::Json(text)));
+    }
 }
 
 fn plain(payload: Payload) -> Option<ContentBlock> {
@@ -80,6 +96,38 @@ fn wrapped(McpBlock { payload, wrapping }: McpBlock) -> Option<ContentBlock> {
                 Some(media_type) => resource.with_mime_type(media_type),
                 None => resource,
             }))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::call::outcome::Reply;
+
+    #[test]
+    fn structured_content_leaves_as_text_only_if_a_number_would_change() {
+        for (number, would_change) in [
+            ("1.2345679012345678e-05", false),
+            ("18446744073709551615", false),
+            ("18446744073709551616", true),
+            ("0.10000000000000001", true),
+        ] {
+            let content = McpContent {
+                blocks: vec![McpBlock::plain(Payload::Text("Found".into()))],
+                structured: Some(format!(r#"{{"n":{number}}}"#)),
+            };
+            let result = tool_result(Ok(Reply {
+                content: Some(Box::new(content)),
+                ..Reply::default()
+            }));
+            let blocks = serde_json::json!(result.content).to_string();
+            assert_eq!(blocks.contains(number), would_change, "{number}");
+            assert_eq!(
+                result.structured_content.is_none(),
+                would_change,
+                "{number}"
+            );
         }
     }
 }

@@ -34,9 +34,8 @@ impl Outlook {
         caller: &Caller,
     ) -> Self {
         let mut outlook = Self::default();
-        let lookups = tool.lookups.iter().map(|lookup| &lookup.request);
-        for request in lookups.chain([&tool.request]) {
-            outlook.note(credential::check_at_hand(request, caller).await);
+        for lookup in &tool.lookups {
+            outlook.note(credential::resolve_at_hand(&lookup.request, caller).await);
         }
         let peeked = gateway.peek_memory(service, tool, caller).await;
         (outlook.marks, outlook.memory) = outlook.note(peeked).flatten().unzip();
@@ -48,8 +47,11 @@ impl Outlook {
         gateway: &Gateway,
         service: &Service,
         tool: &Tool,
+        caller: &Caller,
         dry_run: &DryRun<'_>,
     ) {
+        let values = credential::resolve_at_hand(&tool.request, caller).await;
+        self.note(values.and_then(|values| Ok(dry_run.check_values(&values)?)));
         for question in &dry_run.questions {
             let confirm = question.confirm;
             self.questions.push(json!({

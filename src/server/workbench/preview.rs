@@ -27,7 +27,9 @@ pub async fn preview(
     let mut outlook = Outlook::of_caller(gateway, service, tool, caller).await;
     let memory = outlook.memory.take();
     let dry_run = gateway::dry_run(tool, input, caller, memory.as_ref()).await;
-    outlook.add_call(gateway, service, tool, &dry_run).await;
+    outlook
+        .add_call(gateway, service, tool, caller, &dry_run)
+        .await;
     let DryRun {
         prepared,
         values,

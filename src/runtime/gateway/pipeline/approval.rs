@@ -28,17 +28,19 @@ pub struct PendingCall<'a> {
     pub service: &'a Service,
     pub tool: &'a Tool,
     pub question: &'a Question,
+    /// Then it asks for no new approval, which would have the old one's id, and could let a request be sent twice.
+    pub has_waited: bool,
 }
 
 pub enum Permission {
     Granted,
-    /// A decision came while the call waited. Its guards must be checked again before it is used.
+    /// It stopped being pending while the call waited. The guards must be checked again before it is used.
     Decided,
 }
 
 impl PendingCall<'_> {
     /// `headline` is the first sentence of its refusal.
-    pub async fn obtain(&self, headline: &str, may_wait: bool) -> Result<Permission, CallError> {
+    pub async fn obtain(&self, headline: &str) -> Result<Permission, CallError> {
         let context = self.context;
         let found = context.without_slot(self.look_up()).await;
         let (approvals, standing) = found.map_err(|error| self.unrecorded(headline, &error))?;
@@ -57,7 +59,7 @@ impl PendingCall<'_> {
             }
             Standing::Pending(approval) => {
                 context.continue_as(&approval.id);
-                if may_wait && self.wait_for_decision(&approvals, &approval).await {
+                if !self.has_waited && self.wait_for_decision(&approvals, &approval).await {
                     return Ok(Permission::Decided);
                 }
                 Err(self.pending(headline, &approval))
@@ -72,6 +74,9 @@ impl PendingCall<'_> {
                     Verdict::Deny => Err(self.denied(&decision)),
                 }
             }
+            Standing::Absent => Err(self.refusal(headline,
+                "The approval that it waited for has expired, was used by another call, or was for a request that has changed since. Check that the call is still needed before you repeat it."
+            )),
             Standing::NoRoom => Err(self.refusal(headline, &format!(
                 "It is not waiting for approval, since too many calls are: a caller may have {MAX_PENDING}. Try again once a person has decided some."
             ))),
@@ -93,8 +98,9 @@ impl PendingCall<'_> {
     async fn look_up(&self) -> Result<(Approvals, Standing), StateError> {
         let approvals = Approvals(self.context.gateway.state().await?);
         let lifetime = self.service.plan.approvals.lifetime();
+        let request = (!self.has_waited).then(|| cut(&self.question.request));
         let standing = approvals
-            .use_or_ask(self.draft(), cut(&self.question.request), lifetime)
+            .use_or_ask(self.draft(), request, lifetime)
             .await?;
         Ok((approvals, standing))
     }

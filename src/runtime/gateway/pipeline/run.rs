@@ -156,7 +156,7 @@ async fn run(context: &CallContext, confirmation: Confirmation) -> Result<Outcom
         child_env: Vec::new(),
     };
     let mut reply_bytes = 0;
-    let mut may_wait = true;
+    let mut has_waited = false;
     let mut step = Step::ReadSources(start(invocation, confirmation, context).await?);
     let allowed = loop {
         step = match step {
@@ -185,12 +185,12 @@ async fn run(context: &CallContext, confirmation: Confirmation) -> Result<Outcom
                     &needs,
                     &resolver,
                     confirmation,
-                    may_wait,
+                    has_waited,
                 );
                 match Box::pin(asking).await? {
                     Asking::Done(Permission::Granted) => needs.accepted(),
                     Asking::Done(Permission::Decided) => {
-                        (may_wait, reply_bytes, invocation.now) = (false, 0, SystemTime::now());
+                        (has_waited, reply_bytes, invocation.now) = (true, 0, SystemTime::now());
                         Step::ReadSources(Box::pin(start(invocation, confirmation, context)).await?)
                     }
                     Asking::ForCaller(question) => return Ok(Outcome::NeedsConfirmation(question)),
@@ -255,7 +255,7 @@ async fn ask(
     needs: &NeedsPerson<'_>,
     resolver: &Resolver<'_>,
     confirmation: Confirmation,
-    may_wait: bool,
+    has_waited: bool,
 ) -> Result<Asking, CallError> {
     let tool = call.tool;
     if !needs.charges().is_empty() {
@@ -273,6 +273,7 @@ async fn ask(
         service,
         tool,
         question: &question,
+        has_waited,
     };
     let headline = match confirmation {
         _ if !question.by.is_empty() => approval::needs_another_person(tool),
@@ -290,7 +291,7 @@ async fn ask(
             return Ok(Asking::Done(Permission::Granted));
         }
     };
-    pending.obtain(&headline, may_wait).await.map(Asking::Done)
+    pending.obtain(&headline).await.map(Asking::Done)
 }
 
 async fn payment_for<'c>(

@@ -21,21 +21,9 @@ pub fn whole(content: &McpContent, is_raw: bool, masker: &Masker, redactor: Reda
     if !redactor.is_idle() {
         notices.extend(redact(&mut masked, redactor));
     }
-    let payload = in_one_piece(&masked, is_raw);
-    if let Some(text) = masked.structured.take_if(|it| loses_digits_when_parsed(it)) {
-        let is_repeated = |block: &McpBlock| {
-            block
-                .payload
-                .text()
-                .is_some_and(|it| json::compact(it) == text)
-        };
-        if !masked.blocks.iter().any(is_repeated) {
-            masked.blocks.push(McpBlock::plain(Payload::Json(text)));
-        }
-    }
     Reply {
         notices,
-        payload,
+        payload: in_one_piece(&masked, is_raw),
         content: Some(Box::new(masked)),
     }
 }
@@ -53,7 +41,8 @@ fn redact(content: &mut McpContent, redactor: Redactor<'_>) -> Vec<String> {
             "Withheld from the reply: {blocks} of binary data, which `redact` cannot read."
         ));
     }
-    let mut has_replaced = false;
+    let payloads = content.blocks.iter_mut().map(|block| &mut block.payload);
+    let mut has_replaced = redactor.key_lines_among(payloads.collect());
     for block in &mut content.blocks {
         has_replaced |= redactor.payload(&mut block.payload);
         if let Wrapping::Resource { uri, media_type } = &mut block.wrapping {
@@ -74,27 +63,12 @@ pub fn add_structured(reply: &mut Reply, original: &McpContent) {
     if let Payload::Json(text) = &reply.payload
         && original.structured.is_some()
         && text.starts_with('{')
-        && !loses_digits_when_parsed(text)
     {
         reply.content = Some(Box::new(McpContent {
             blocks: vec![McpBlock::plain(reply.payload.clone())],
             structured: Some(text.clone()),
         }));
     }
-}
-
-/// `structuredContent` leaves as a parsed value. Where that would change a number, the text stands alone.
-fn loses_digits_when_parsed(text: &str) -> bool {
-    /// A double holds any number with this many digits.
-    const EXACT_DIGITS: usize = 15;
-    json::tokens(text).any(|(token, range)| {
-        let word = &text[range];
-        token == json::Token::Word
-            && word.bytes().filter(u8::is_ascii_digit).count() > EXACT_DIGITS
-            && !word
-                .parse::<serde_json::Number>()
-                .is_ok_and(|number| number.to_string() == word)
-    })
 }
 
 fn mask(block: &McpBlock, masker: &Masker) -> McpBlock {

@@ -96,6 +96,8 @@ impl Redactor<'_> {
                     replacement = format!("{replacement} {count}");
                 }
             }
+            // Growing by steps would copy a large reply several times.
+            out.reserve(text.len() - copied);
             out.extend([
                 &text[copied..range.start],
                 &Value::from(replacement).to_string(),

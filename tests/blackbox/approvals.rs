@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Mcp, NEWEST, Reply, Sandbox, Server, assert_hides, assert_shows};
+use crate::support::{Mcp, NEWEST, Reply, Sandbox, Server, assert_hides, assert_shows, wait_until};
 
 const CALL: &str = r#"call test.kdl edit_note {"id":7} --timeout 300ms --audit log"#;
 const CALLERS: &str = "test.kdl --timeout 1s --audit log --token bot=env:BOT --token ann=env:ANN --token bob=env:BOB \
@@ -170,6 +170,49 @@ fn a_call_that_has_waited_asks_for_no_new_approval() {
         .succeeds();
     repeat.finish().fails(2, &["has changed since"]);
     assert_eq!(pending(&sandbox), [] as [Value; 0]);
+}
+
+#[test]
+fn a_call_that_has_waited_is_not_sent_under_a_file_that_has_changed() {
+    let sandbox = asking(
+        r#"lookup "note" "/notes/{id}"; require "note.draft" message="Only drafts."; confirm"#,
+    );
+    sandbox
+        .upstream
+        .reply(Reply::json(json!({ "draft": true })));
+    let server = Server::start(&sandbox, "test.kdl --timeout 2m");
+    let call = || server.call("edit_note", r#"{"id":7}"#);
+    call();
+    let id = only_id(&sandbox);
+    std::thread::scope(|scope| {
+        let repeat = scope.spawn(call);
+        sandbox.upstream.await_requests(2);
+        sandbox.write(
+            "test.kdl",
+            &sandbox.read("test.kdl").replace("can edit", "can close"),
+        );
+        wait_until("the tool is gone", || {
+            server.call("edit_note", "{}").status() == 404
+        });
+        sandbox.run(&format!("approve {id}")).succeeds();
+        assert_shows(repeat.join().unwrap().text(), &["loaded anew"]);
+    });
+    assert_eq!(sandbox.upstream.take_lines(), ["GET /notes/7"; 2]);
+}
+
+#[test]
+fn a_denial_that_its_caller_overrides_is_in_the_log() {
+    let sandbox = asking("confirm");
+    sandbox.run(CALL).exits(2);
+    sandbox
+        .run(&format!("deny {}", only_id(&sandbox)))
+        .succeeds();
+    for _ in 0..2 {
+        sandbox
+            .run(&format!("{} --yes", CALL.replace("300ms", "30s")))
+            .succeeds();
+    }
+    assert_eq!(sandbox.read("log").matches(r#""denied""#).count(), 1);
 }
 
 #[test]

@@ -30,6 +30,7 @@ components:
     Login:
       properties:
         token: {type: string}
+        sync_password: {type: string, format: password}
         value: {$ref: '#/components/schemas/Password'}
     Password: {type: string, format: password}
 ";
@@ -37,7 +38,7 @@ components:
 #[test]
 fn credentials_are_omitted_and_page_tokens_are_not() {
     let sandbox = Sandbox::empty().file("api.yaml", &Sandbox::openapi(PATHS));
-    let hook = json!({ "authorization_header": "a", "secret": true, "secret_name": "b", "login": { "token": "c", "value": "d" } });
+    let hook = json!({ "authorization_header": "a", "secret": true, "secret_name": "b", "login": { "token": "c", "sync_password": "g", "value": "d" } });
     let page = |hook| json!({ "value": [hook], "NextToken": "e", "paging": { "token": "f" } });
     sandbox.upstream.reply(Reply::json(page(hook)));
     for file in ["out.kdl", "out.json"] {

@@ -1,11 +1,8 @@
 //! A private key that reaches over several strings or blocks, as when a file comes as a list of lines.
 
-use super::{Redactor, secret};
+use super::{Redactor, private_key};
 use crate::call::outcome::Payload;
 use crate::plan::{Redaction, Sensitive};
-
-/// More base64 in a row than a commit's id has.
-const MIN_FULL_LINE: usize = 48;
 
 /// Tells a key's lines from the other strings between them, such as the names in `{"number": 2, "text": "…"}`.
 #[derive(Default)]
@@ -19,7 +16,7 @@ pub struct KeyLines<'t> {
 impl<'t> KeyLines<'t> {
     /// Takes each string inside the key, in order and as it is written.
     pub fn is_line(&mut self, string: &'t str, is_name: bool) -> bool {
-        if has_full_line(string) {
+        if private_key::has_line(string.as_bytes()) {
             self.name_of_full_line = Some(self.last_name);
             return true;
         }
@@ -54,7 +51,7 @@ impl Redactor<'_> {
 }
 
 fn are_key_lines(texts: &[&str]) -> Vec<bool> {
-    let mut keys = secret::find_private_keys(&texts.concat())
+    let mut keys = private_key::find_written(&texts.concat())
         .into_iter()
         .peekable();
     let mut lines = KeyLines::default();
@@ -70,10 +67,4 @@ fn are_key_lines(texts: &[&str]) -> Vec<bool> {
         are_lines.push(is_inside && lines.is_line(text, false));
     }
     are_lines
-}
-
-/// A digest and most URLs have no capital past `F`, which next to no line of a key lacks.
-fn has_full_line(text: &str) -> bool {
-    let mut runs = text.split(|sign: char| !sign.is_ascii_alphanumeric() && !r"+/\".contains(sign));
-    runs.any(|run| run.len() >= MIN_FULL_LINE && run.contains(|sign| matches!(sign, 'G'..='Z')))
 }

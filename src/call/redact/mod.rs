@@ -6,6 +6,7 @@ mod escapes;
 mod iban;
 mod json;
 mod key_lines;
+mod private_key;
 mod secret;
 #[cfg(test)]
 mod tests;

@@ -87,14 +87,61 @@ fn a_private_key_also_in_part() {
     );
     assert_eq!(redacted(&format!("a\n{begin}\nMHcC")), "a\n[secret]");
     assert_eq!(redacted(&format!("Qw==\n{end}\nb")), "[secret]\nb");
-    let encode = |pem: String| data_encoding::BASE64.encode(pem.as_bytes());
-    let lines = "MHcC".repeat(16);
+}
+
+#[test]
+fn a_private_key_in_base64_however_it_is_wrapped() {
+    let line = "MC4/".repeat(16);
+    let pem = |kind: &str| format!("-----BEGIN {kind}-----\n{line}\n-----END {kind}-----\n");
+    for before in ["", "\n", "#\n", r#"{"type":"account","key":""#] {
+        for width in [60, 64, 76, 1000] {
+            for alphabet in [data_encoding::BASE64, data_encoding::BASE64URL] {
+                let wrapped = |file: String| {
+                    let encoded = alphabet.encode(format!("{before}{file}").as_bytes());
+                    let lines = encoded.as_bytes().chunks(width);
+                    Vec::from_iter(lines.map(String::from_utf8_lossy)).join("\n")
+                };
+                let key = wrapped(pem("PRIVATE KEY"));
+                assert_eq!(redacted(&format!("data: a/{key}.")), "data: [secret].");
+                let in_json = |text: &str| serde_json::json!([text]).to_string();
+                assert_eq!(redacted(&in_json(&key)), in_json("[secret]"));
+                let certificate = wrapped(pem("CERTIFICATE"));
+                assert_eq!(redacted(&certificate), certificate);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_private_key_whose_mark_a_search_has_highlighted() {
+    let line = "MC4/".repeat(16);
+    for words in [
+        "BEGIN <em>PRIVATE</em> KEY",
+        "BEGIN \u{1b}[01;31m\u{1b}[KPRIVATE\u{1b}[m\u{1b}[K KEY",
+        "BEGIN+PGP+PRIVATE+KEY+BLOCK",
+    ] {
+        let mark = format!("-----{words}-----");
+        assert_eq!(redacted(&format!("{mark}\n{line}")), "[secret]");
+        let lines = serde_json::json!([mark, line]).to_string();
+        assert_eq!(redacted(&lines), r#"["[secret]","[secret]"]"#);
+    }
+}
+
+#[test]
+fn code_that_only_quotes_a_key_s_marks_stays() {
+    let [begin, end] = ["BEGIN", "END"].map(|word| format!("'-----{word} PRIVATE KEY-----'"));
+    for code in [
+        format!("if line.startswith({begin}):\n    read()"),
+        format!("read()\nstop_at({end})"),
+        format!("HEADER = {begin}\nWIDTH = 64\nFOOTER = {end}"),
+    ] {
+        assert_eq!(redacted(&code), code);
+    }
+    let line = "MC4/".repeat(10);
     assert_eq!(
-        redacted(&encode(format!("{begin}\n{lines}\n{end}"))),
-        "[secret]"
+        redacted(&format!("key = {begin} + '{line}' + {end}")),
+        "key = '[secret]'"
     );
-    let certificate = encode(format!("-----BEGIN CERTIFICATE-----\n{lines}"));
-    assert_eq!(redacted(&certificate), certificate);
 }
 
 #[test]
@@ -110,7 +157,7 @@ fn a_private_key_that_comes_as_a_list_of_lines() {
         r#"[{{"t":"{begin}"}},{{"t":"+{line}","k":"add"}},{{"t":"+Qw=="}},{{"t":"Other"}}] => [{{"t":"[secret]"}},{{"t":"[secret]","k":"add"}},{{"t":"[secret]"}},{{"t":"Other"}}]
            [[1,"{begin}"],[2,"{line}"],[3,"Qw=="],[4,"{end}"],[5,"b"]] => [[1,"[secret]"],[2,"[secret]"],[3,"[secret]"],[4,"[secret]"],[5,"b"]]
            {{"line9":"{line}","line10":"Qw==","line11":"{end}"}} => {{"line9":"[secret]","line10":"[secret]","line11":"[secret]"}}
-           [{{"t":"{begin}"}},{{"t":"https://git.example/blobs/{digest}"}}] => [{{"t":"[secret]"}},{{"t":"https://git.example/blobs/{digest}"}}]
+           [{{"t":"{begin}"}},{{"t":"https://git.example/blobs/{digest}"}},["{line}"]] => [{{"t":"[secret]"}},{{"t":"https://git.example/blobs/{digest}"}},["[secret]"]]
            ["{line}","{end}","{line}"] => ["[secret]","[secret]","{line}"]"#
     ));
 }

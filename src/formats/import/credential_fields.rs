@@ -182,8 +182,10 @@ fn path_of(parent: ParentKey<'_>, name: &str, query_names: &[&str]) -> Option<St
             .iter()
             .any(|word| PAGING_WORDS.contains(&word.as_str()))
     };
+    // Such as `sync_password`.
+    let ends_as_credential = NAMES.iter().any(|end| plain_name.ends_with(end));
     match parent {
-        _ if is_about_pages(name) => None,
+        _ if is_about_pages(name) && !ends_as_credential => None,
         ParentKey::Key(key) if plain_name == "token" && is_about_pages(key) => None,
         // Elsewhere in the reply, a name such as `value` may stand for something else.
         ParentKey::Key(key) if is_plain(key) => Some(format!("{}.{}", escaped(key), escaped(name))),

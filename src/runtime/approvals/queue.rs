@@ -110,27 +110,29 @@ impl Approvals {
         self.0.run(Access::WriteThrough, keys, step).await
     }
 
-    /// Removes the approval for this very request, unless it is a denial.
-    pub async fn withdraw(&self, draft: Approval) -> Result<(), StateError> {
+    /// Removes the approval for this very request, unless it is a denial. Returns how it stood.
+    pub async fn withdraw(&self, draft: Approval) -> Result<Standing, StateError> {
         if self.0.is_absent() {
-            return Ok(());
+            return Ok(Standing::Absent);
         }
         let all = self.of_callers(vec![caller_key(&draft.caller)]).await?;
         let Some(found) = all.iter().find(|one| one.fingerprint == draft.fingerprint) else {
-            return Ok(());
+            return Ok(Standing::Absent);
         };
         let keys = vec![caller_key(&found.caller), request_key(&found.id)];
         let id = found.id.clone();
         let step = move |records: &mut Records| {
-            let is_denied = |one: &Approval| {
-                one.decision
-                    .as_ref()
-                    .is_some_and(|it| it.verdict == Verdict::Deny)
-            };
             let mut all = live_approvals(records, 0)?;
-            all.retain(|one| one.id != id || is_denied(one));
-            records.remove(1);
-            store(records, &all)
+            let Some(at) = all.iter().position(|one| one.id == id) else {
+                return Ok(Standing::Absent);
+            };
+            let standing = take_up(records, &mut all, at)?;
+            if let Standing::Pending(_) = standing {
+                all.remove(at);
+                records.remove(1);
+                store(records, &all)?;
+            }
+            Ok(standing)
         };
         self.0.run(Access::WriteThrough, keys, step).await
     }

@@ -1,5 +1,6 @@
 //! A call whose question cannot go to its own caller, and so waits in the state for another person.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use data_encoding::HEXLOWER;
@@ -59,16 +60,18 @@ impl PendingCall<'_> {
             }
             Standing::Pending(approval) => {
                 context.continue_as(&approval.id);
-                if !self.has_waited && self.wait_for_decision(&approvals, &approval).await {
-                    return Ok(Permission::Decided);
+                if self.has_waited || !self.wait_for_decision(&approvals, &approval).await {
+                    return Err(self.pending(headline, &approval));
                 }
-                Err(self.pending(headline, &approval))
+                // Its guards are those that it started with, which may no longer allow it.
+                if !Arc::ptr_eq(&context.catalog, &context.gateway.catalog()) {
+                    return Err(self.refusal(headline, "The definitions were loaded anew while it waited. Repeat the very same call."));
+                }
+                Ok(Permission::Decided)
             }
             Standing::Decided(approval, decision) => {
                 context.continue_as(&approval.id);
-                if !decision.is_logged {
-                    context.gateway.log_decision(&approval, &decision);
-                }
+                self.log_once(&approval, &decision);
                 match decision.verdict {
                     Verdict::Approve => Ok(Permission::Granted),
                     Verdict::Deny => Err(self.denied(&decision)),
@@ -89,9 +92,17 @@ impl PendingCall<'_> {
             let approvals = Approvals(self.context.gateway.state().await?);
             approvals.withdraw(self.draft()).await
         };
-        // A caller's own acceptance needs no state.
-        if let Err(error) = self.context.without_slot(withdrawal).await {
-            tracing::debug!(%error, "cannot look for an approval to withdraw");
+        match self.context.without_slot(withdrawal).await {
+            Ok(Standing::Decided(approval, decision)) => self.log_once(&approval, &decision),
+            Ok(_) => {}
+            // A caller's own acceptance needs no state.
+            Err(error) => tracing::debug!(%error, "cannot look for an approval to withdraw"),
+        }
+    }
+
+    fn log_once(&self, approval: &Approval, decision: &Decision) {
+        if !decision.is_logged {
+            self.context.gateway.log_decision(approval, decision);
         }
     }
 

@@ -68,12 +68,12 @@ impl Redactor<'_> {
                 .peek()
                 .filter(|one| one.range.start < range.start && range.end <= one.range.end);
             let is_in_list = open.last().is_some_and(|at| text[*at..].starts_with('['));
-            let is_next_line = is_in_list && copied == last_end;
+            let is_next_in_list = is_in_list && copied == last_end;
             last_end = range.end;
             let replacement = match token {
                 Token::String
                     if let Some(key) = key
-                        && (key_lines.is_line(written, is_name()) || is_next_line) =>
+                        && key_lines.is_line(written, is_name(), is_next_in_list) =>
                 {
                     Some(format!("[{}]", key.label))
                 }

@@ -15,7 +15,8 @@ pub struct KeyLines<'t> {
 
 impl<'t> KeyLines<'t> {
     /// Takes each string inside the key, in order and as it is written.
-    pub fn is_line(&mut self, string: &'t str, is_name: bool) -> bool {
+    /// `follows_secret` says that the string before it in its list was replaced.
+    pub fn is_line(&mut self, string: &'t str, is_name: bool, follows_secret: bool) -> bool {
         if private_key::has_line(string.as_bytes()) {
             self.name_of_full_line = Some(self.last_name);
             return true;
@@ -26,7 +27,15 @@ impl<'t> KeyLines<'t> {
         }
         let is_same = |name: &mut &str| *name == self.last_name;
         self.name_of_full_line.take_if(is_same).is_some()
+            || (follows_secret && is_only_base64(string))
     }
+}
+
+/// Apart from the quotes and the escapes of JSON.
+fn is_only_base64(string: &str) -> bool {
+    string
+        .chars()
+        .all(|sign| sign.is_ascii_alphanumeric() || r#"+/=\""#.contains(sign))
 }
 
 impl Redactor<'_> {
@@ -64,7 +73,7 @@ fn are_key_lines(texts: &[&str]) -> Vec<bool> {
         let is_inside = keys
             .peek()
             .is_some_and(|key| key.start < start && end <= key.end);
-        are_lines.push(is_inside && lines.is_line(text, false));
+        are_lines.push(is_inside && lines.is_line(text, false, false));
     }
     are_lines
 }

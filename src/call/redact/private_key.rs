@@ -64,6 +64,8 @@ fn written_keys(text: &[u8], mark: &Regex) -> Vec<Range<usize>> {
     let mut start = None;
     let mut after_last_key = 0;
     let mut are_marks_quoted = true;
+    // A log may come with its newest line first.
+    let mut may_be_reversed = false;
     // Code that reads keys has their marks in quotes, and none of their lines.
     let mut add = |key: Range<usize>, are_marks_quoted: bool| {
         if !are_marks_quoted || has_line(&text[key.clone()]) {
@@ -74,8 +76,17 @@ fn written_keys(text: &[u8], mark: &Regex) -> Vec<Range<usize>> {
         let range = mark.get_match().range();
         are_marks_quoted &= is_quoted(text, &range);
         if &mark[1] == b"BEGIN" {
-            start.get_or_insert(range.start);
+            start.get_or_insert_with(|| {
+                let has_lines_before =
+                    may_be_reversed && has_line(&text[after_last_key..range.start]);
+                if has_lines_before {
+                    after_last_key
+                } else {
+                    range.start
+                }
+            });
         } else {
+            may_be_reversed |= start.is_none();
             let key = start.take().unwrap_or(after_last_key)..range.end;
             add(key, are_marks_quoted);
             (after_last_key, are_marks_quoted) = (range.end, true);

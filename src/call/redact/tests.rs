@@ -158,6 +158,8 @@ fn a_private_key_that_comes_as_a_list_of_lines() {
            [[1,"{begin}"],[2,"{line}"],[3,"Qw=="],[4,"{end}"],[5,"b"]] => [[1,"[secret]"],[2,"[secret]"],[3,"[secret]"],[4,"[secret]"],[5,"b"]]
            {{"line9":"{line}","line10":"Qw==","line11":"{end}"}} => {{"line9":"[secret]","line10":"[secret]","line11":"[secret]"}}
            [{{"t":"{begin}"}},{{"t":"https://git.example/blobs/{digest}"}},["{line}"]] => [{{"t":"[secret]"}},{{"t":"https://git.example/blobs/{digest}"}},["[secret]"]]
+           [[3,"{end}"],[2,"{line}"],[1,"{begin}"]] => [[3,"[secret]"],[2,"[secret]"],[1,"[secret]"]]
+           ["{begin}","MC4C","Two words","Adam","{line}"] => ["[secret]","[secret]","Two words","Adam","[secret]"]
            ["{line}","{end}","{line}"] => ["[secret]","[secret]","{line}"]"#
     ));
 }

@@ -4,9 +4,9 @@
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// A freed block of this size goes back to the system at once. Otherwise the allocator keeps as much
-/// again as large replies need, to save them a quarter of their time.
-const RETURNED_KIB: std::ffi::c_long = 512;
+/// A freed block of this size goes back to the system at once, which includes the HTTP client's read buffers.
+/// Otherwise the allocator keeps as much again as large replies need, to save them some time.
+const RETURNED_KIB: std::ffi::c_long = 256;
 
 fn main() -> std::process::ExitCode {
     mimalloc::option_set(

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use futures_util::FutureExt;
+
 use super::location::StateLocation;
 use super::records::{Access, DamagedRecord, Records};
 use super::shared_store::{STORE_TIMEOUT, SharedStore, SharedStores};
@@ -139,7 +141,8 @@ impl State {
         let work = async {
             match self {
                 Self::Sqlite(sqlite) => sqlite.run(access, keys, step).await,
-                Self::Valkey(store) => Box::pin(valkey::run(store, access, &keys, step)).await,
+                // With its own type, a call's future would be nested as deep as the compiler allows.
+                Self::Valkey(store) => valkey::run(store, access, &keys, step).boxed().await,
             }
         };
         let result = tokio::time::timeout(TIMEOUT, work).await;

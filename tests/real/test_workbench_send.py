@@ -149,6 +149,8 @@ def test_hanging_calls_in_other_tabs_are_counted(bench: Bench, page: Page) -> No
 
 def test_a_page_without_a_free_connection_says_so(bench: Bench, page: Page) -> None:
     page.goto(bench.serve(bench.define(ISSUES)).url)
+    # Only the page's regular question has a time limit, so its list of tools must have come.
+    expect(page.locator("#verdict")).to_have_text("Allowed")
     page.evaluate("""() => {
         const call = { method: 'POST', headers: { 'content-type': 'application/json' }, body: '{"title":"slow"}' };
         for (let count = 0; count < 6; count++) fetch('api/create_issue', call);

@@ -45,6 +45,7 @@ def test_the_phrase_decides_what_is_found(session: Session) -> None:
         {"limit": 30},
         {"Limit": 30},
         {"hitsPerPage": 30},
+        {"page": 1},
         {"q": ""},
         {"attributesToRetrieve": ["*"]},
         {"body": {"limit": 30}},
@@ -63,6 +64,13 @@ def test_no_phrase_gets_more_hits(session: Session, meilisearch: Relay, phrase: 
     found = session.call("search_book", phrase=phrase).payload
     assert [sorted(hit) for hit in found["hits"]] == [["author", "title"]] * 3
     assert meilisearch.sent() == [("POST /indexes/books/search", {"q": phrase} | PINS)]
+
+
+def test_a_null_does_not_lift_the_limit(session: Session, meilisearch: Relay) -> None:
+    meilisearch.take()
+    found = session.call("search_book", phrase="joinery", limit=None).payload
+    assert [sorted(hit) for hit in found["hits"]] == [["author", "title"]] * 3
+    assert meilisearch.sent() == [("POST /indexes/books/search", {"q": "joinery"} | PINS)]
 
 
 def test_json_in_a_phrase_is_searched_for_as_text(session: Session) -> None:

@@ -17,6 +17,17 @@ fn asking(confirm: &str) -> Sandbox {
     .env("BOB", "token-of-bob")
 }
 
+/// Each call makes a look-up, which shows how far it has come.
+fn asking_about_a_draft() -> Sandbox {
+    let sandbox = asking(
+        r#"lookup "note" "/notes/{id}"; require "note.draft" message="Only drafts."; confirm"#,
+    );
+    sandbox
+        .upstream
+        .reply(Reply::json(json!({ "draft": true })));
+    sandbox
+}
+
 fn pending(sandbox: &Sandbox) -> Vec<Value> {
     let listed = sandbox.run("approvals --output json").succeeds().json();
     listed["approvals"].as_array().unwrap().clone()
@@ -123,12 +134,7 @@ fn a_question_to_the_caller_is_one_call_in_the_log() {
 
 #[test]
 fn every_guard_is_checked_again_when_it_is_used() {
-    let sandbox = asking(
-        r#"lookup "note" "/notes/{id}"; require "note.draft" message="Only drafts."; confirm"#,
-    );
-    sandbox
-        .upstream
-        .reply(Reply::json(json!({ "draft": true })));
+    let sandbox = asking_about_a_draft();
     let call = r#"call test.kdl edit_note {"id":7}"#;
     sandbox.run(call).exits(2);
     let mut repeat = sandbox.start_line(call);
@@ -174,12 +180,7 @@ fn a_call_that_has_waited_asks_for_no_new_approval() {
 
 #[test]
 fn a_call_that_has_waited_is_not_sent_under_a_file_that_has_changed() {
-    let sandbox = asking(
-        r#"lookup "note" "/notes/{id}"; require "note.draft" message="Only drafts."; confirm"#,
-    );
-    sandbox
-        .upstream
-        .reply(Reply::json(json!({ "draft": true })));
+    let sandbox = asking_about_a_draft();
     let server = Server::start(&sandbox, "test.kdl --timeout 2m");
     let call = || server.call("edit_note", r#"{"id":7}"#);
     call();

@@ -41,11 +41,13 @@ fn is_only_base64(string: &str) -> bool {
 impl Redactor<'_> {
     /// Replaces each payload that is a line between a key's marks. It must run while those are still there.
     pub fn key_lines_among(self, payloads: Vec<&mut Payload>) -> bool {
-        let is_for_secrets = |rule: &Redaction| matches!(rule, Redaction::Kind(Sensitive::Secret));
-        let mut rules = self.0.iter().map(|rule| &rule.value);
-        let Some(rule) = rules.find(|rule| is_for_secrets(rule) && payloads.len() > 1) else {
+        let is_for_secrets = |rule: &&Redaction| matches!(rule, Redaction::Kind(Sensitive::Secret));
+        let Some(rule) = self.0.iter().map(|rule| &rule.value).find(is_for_secrets) else {
             return false;
         };
+        if payloads.len() < 2 {
+            return false;
+        }
         let texts = Vec::from_iter(payloads.iter().map(|one| one.text().unwrap_or_default()));
         let are_lines = are_key_lines(&texts);
         for (payload, _) in payloads

@@ -91,21 +91,20 @@ impl Approvals {
         ];
         let step = move |records: &mut Records| {
             let mut all = live_approvals(records, 0)?;
-            let mut fingerprints = all.iter().map(|one| &one.fingerprint);
-            match (
-                fingerprints.position(|one| *one == draft.fingerprint),
-                &request,
-            ) {
-                (Some(at), _) => take_up(records, &mut all, at),
-                (None, None) => Ok(Standing::Absent),
-                (None, Some(request)) => {
-                    let approval = Approval {
-                        expires: records.now + millis(lifetime),
-                        ..draft.clone()
-                    };
-                    ask(records, all, approval, request)
-                }
+            if let Some(at) = all
+                .iter()
+                .position(|one| one.fingerprint == draft.fingerprint)
+            {
+                return take_up(records, &mut all, at);
             }
+            let Some(request) = &request else {
+                return Ok(Standing::Absent);
+            };
+            let approval = Approval {
+                expires: records.now + millis(lifetime),
+                ..draft.clone()
+            };
+            ask(records, all, approval, request)
         };
         self.0.run(Access::WriteThrough, keys, step).await
     }

@@ -2,9 +2,9 @@
 
 use super::oauth::SubjectToken;
 use super::values::{read_basic, read_pin};
-use super::{base_url, resolve_masked, source};
+use super::{base_url, source};
 use crate::call::caller::Caller;
-use crate::call::mask::Masker;
+use crate::call::mask::{MASK, Masker};
 use crate::call::outcome::CallError;
 use crate::call::request::{SourceValue, SourceValues};
 use crate::plan::{BaseUrl, Binding, Credential, Hole, RequestTemplate, Source, Sources};
@@ -16,11 +16,14 @@ pub async fn resolve_at_hand<'t>(
     caller: &Caller,
 ) -> Result<SourceValues<'t>, CallError> {
     let unheard = &mut Masker::default();
-    let mut values = resolve_masked(request, caller).await;
-    for (pin, value) in &mut values.pins {
-        if is_at_hand(&pin.value) {
-            *value = SourceValue::Value(read_pin(pin, caller, unheard).await?);
-        }
+    let mut values = SourceValues::masked(request, MASK.into());
+    for pin in Vec::from_iter(request.sourced_pins()) {
+        let value = if is_at_hand(&pin.value) {
+            SourceValue::Value(read_pin(pin, caller, unheard).await?)
+        } else {
+            SourceValue::Mask(MASK.into())
+        };
+        values.pins.push((pin, value));
     }
     for (binding, value) in &mut values.credentials {
         if let Some(read) = read_credential(binding, caller).await? {
@@ -28,7 +31,7 @@ pub async fn resolve_at_hand<'t>(
         }
     }
     if matches!(&*request.base_url, BaseUrl::Sourced(sources) if is_at_hand(sources)) {
-        base_url::read(&request.base_url, unheard).await?;
+        values.base_url = base_url::read(&request.base_url, unheard).await?.real;
     }
     for (_, pin) in request.operation.child_env() {
         if is_at_hand(&pin.value) {

@@ -1,7 +1,7 @@
 // Asks how the server stands. A stream would hold one of the six connections that all tabs share.
 
-import { accessHeaders } from './access.js';
 import { Refused } from '../common/server.js';
+import { accessHeaders } from './access.js';
 import { request, requestJson } from './api.js';
 
 /**
